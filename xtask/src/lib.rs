@@ -1,0 +1,14 @@
+//! Set-up, checks and benchmarks for scratch. Builds without LLVM; the product's tests borrow its harnesses.
+
+pub mod bench;
+pub mod check_llc;
+pub mod corpus;
+pub mod demo;
+pub mod dist;
+pub mod fuzz;
+pub mod lint;
+pub mod opencl;
+pub mod scaling;
+pub mod simulate;
+pub mod test;
+pub mod tools;

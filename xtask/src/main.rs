@@ -1,0 +1,49 @@
+//! `cargo xtask COMMAND`.
+
+use clap::Parser;
+use std::process::ExitCode;
+use xtask::{bench, check_llc, corpus, demo, dist, fuzz, lint, scaling, test};
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Install what is missing, build, and show a kernel before and after
+    Demo(demo::Args),
+    /// Install what the tests need and run them
+    Test(test::Args),
+    /// Run the formatters and linters
+    Lint(lint::Args),
+    /// Check that whatever stock LLVM compiles still compiles with the plugin
+    CheckLlc(check_llc::Args),
+    /// Build the third-party corpus and compare each kernel with stock LLVM
+    Corpus(corpus::Args),
+    /// Time kernels on an NVIDIA GPU against nvcc and stock clang
+    Bench(bench::Args),
+    /// Compare random programs before and after the passes
+    Fuzz(fuzz::Args),
+    /// Measure how the passes' time and memory grow with their input
+    Scaling(scaling::Args),
+    /// Pack the driver, the plugin and the header into an archive
+    Dist(dist::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Task::parse() {
+        Task::Demo(args) => demo::run(args),
+        Task::Test(args) => test::run(args),
+        Task::Lint(args) => lint::run(args),
+        Task::CheckLlc(args) => check_llc::run(args),
+        Task::Corpus(args) => corpus::run(args),
+        Task::Bench(args) => bench::run(args),
+        Task::Fuzz(args) => fuzz::run(args),
+        Task::Scaling(args) => scaling::run(args),
+        Task::Dist(args) => dist::run(args),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
