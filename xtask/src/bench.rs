@@ -1,3 +1,5 @@
+pub mod cuda;
+
 #[derive(clap::Args)]
 pub struct Args {}
 
