@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use std::env;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -18,10 +19,8 @@ pub fn target_dir() -> PathBuf {
 
 /// Where downloaded tools and the corpus live, shared by all checkouts.
 pub fn cache_dir() -> PathBuf {
-    env::var_os("SCRATCH_TOOLS").map_or_else(
-        || env::home_dir().unwrap_or_else(target_dir).join(".cache/gpu-scratch/tools"),
-        PathBuf::from,
-    )
+    env::var_os("SCRATCH_TOOLS")
+        .map_or_else(|| env::home_dir().unwrap_or_else(target_dir).join(".cache/gpu-scratch/tools"), PathBuf::from)
 }
 
 /// An LLVM 22 program such as `opt` or `clang`.
@@ -30,8 +29,30 @@ pub fn llvm(name: &str) -> PathBuf {
     Path::new(&prefix).join("bin").join(name)
 }
 
+/// LLVM's test runner: the one beside `opt` (Debian's `lit`, a build tree's `llvm-lit`), else PyPI's.
+pub fn lit() -> Result<Command> {
+    let program = [llvm("lit"), llvm("llvm-lit")].into_iter().find(|path| path.is_file()).or_else(|| on_path("lit"));
+    Ok(Command::new(program.context("lit is missing: run `cargo xtask test`, or `pip install lit`")?))
+}
+
+/// The first program of that name on `PATH`.
+pub fn on_path(name: &str) -> Option<PathBuf> {
+    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file())
+}
+
+/// `PATH` with LLVM 22, `ptxas` and `spirv-val` ahead of any other versions.
+pub fn search_path() -> Result<OsString> {
+    let ours = [llvm("opt"), ptxas(), spirv_val()].into_iter().filter_map(|tool| Some(tool.parent()?.to_owned()));
+    let inherited = env::var_os("PATH").unwrap_or_default();
+    Ok(env::join_paths(ours.chain(env::split_paths(&inherited)))?)
+}
+
 pub fn ptxas() -> PathBuf {
     cache_dir().join("cuda/nvidia/cu13/bin/ptxas")
+}
+
+pub fn spirv_val() -> PathBuf {
+    pocl_prefix().join("bin/spirv-val")
 }
 
 /// The conda environment that holds PoCL, its OpenCL loader and `spirv-val`.
@@ -56,6 +77,13 @@ impl Product {
             bail!("the build failed");
         }
         Ok(Self::in_folder(&target_dir().join("release")))
+    }
+
+    /// The product that `cargo test` has just built, given `env!("CARGO_BIN_EXE_scratch")`.
+    /// Only `cargo build` copies the plugin out of `deps/`, so the one beside the driver may be stale.
+    pub fn under_test(driver: impl Into<PathBuf>) -> Self {
+        let driver = driver.into();
+        Self { plugin: driver.with_file_name("deps").join("libscratch.so"), driver }
     }
 
     pub fn in_folder(folder: &Path) -> Self {

@@ -1,0 +1,34 @@
+"""Configures lit. `cargo test --test lit` passes the parameters and puts the tools on PATH."""
+
+import os
+import shlex
+from typing import Any
+
+import lit.formats
+
+# lit runs this file with both names already defined.
+config: Any = globals()["config"]
+lit_config: Any = globals()["lit_config"]
+
+
+def parameter(name: str) -> str:
+    if name not in lit_config.params:
+        lit_config.fatal(f"--param {name} is missing: run `cargo test --test lit`")
+    return str(lit_config.params[name])
+
+
+config.name = "scratch"
+config.test_format = lit.formats.ShTest(execute_external=False)
+config.suffixes = [".ll", ".c", ".cl", ".cu", ".hip"]
+config.excludes = ["Inputs"]
+config.test_source_root = os.path.dirname(__file__)
+config.test_exec_root = parameter("output")
+
+plugin = shlex.quote(parameter("plugin"))
+config.substitutions += [
+    ("%opt", f"opt -load-pass-plugin {plugin}"),
+    ("%clang", "clang"),
+    ("%plugin", plugin),
+    ("%scratch", shlex.quote(parameter("driver"))),
+    ("%root", shlex.quote(parameter("root"))),
+]
