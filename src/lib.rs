@@ -1,1 +1,27 @@
+//! Makes private memory legal on AMDGPU, NVPTX and SPIR-V, gives each object its fastest home, and says why when it
+//! cannot.
 
+#![deny(unsafe_code)]
+
+#[allow(unsafe_code)]
+mod llvm;
+pub mod options;
+mod pipeline;
+mod promote;
+mod repair;
+pub mod report;
+pub mod target;
+
+/// Links LLVM into a program that uses this library. The library cannot do so itself, since as a plugin it must use
+/// its host's LLVM.
+#[macro_export]
+macro_rules! link_llvm {
+    () => {
+        #[allow(unsafe_code)]
+        #[link(name = "LLVM-22")]
+        unsafe extern "C" {}
+    };
+}
+
+#[cfg(test)]
+link_llvm!();

@@ -1,0 +1,29 @@
+//! The entry point of `libscratch.so`. It is in Rust because rustc hides the symbols of C++ code.
+
+use super::{ffi, hooks::hooks};
+use std::ffi::{c_char, c_void};
+
+/// `llvm::PassPluginLibraryInfo`.
+#[repr(C)]
+pub struct PluginInfo {
+    api_version: u32,
+    name: *const c_char,
+    version: *const c_char,
+    register: unsafe extern "C" fn(*mut c_void),
+    before_code_generation: *const c_void,
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
+    PluginInfo {
+        api_version: 2,
+        name: c"scratch".as_ptr(),
+        version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
+        register,
+        before_code_generation: std::ptr::null(),
+    }
+}
+
+unsafe extern "C" fn register(pass_builder: *mut c_void) {
+    unsafe { ffi::scratch_register(pass_builder, hooks(None)) }
+}

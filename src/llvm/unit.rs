@@ -1,0 +1,104 @@
+//! A module while one of our passes runs on it.
+
+use super::ffi::{self, scratch_text};
+use llvm_sys::LLVMAttributeFunctionIndex;
+use llvm_sys::core::*;
+use llvm_sys::prelude::*;
+use std::ffi::{CStr, CString};
+
+pub struct Unit {
+    pub(super) raw: *mut ffi::scratch_unit,
+}
+
+/// A pass that makes private memory legal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Repair {
+    LowerAlloca,
+    AllocaAddrspace,
+    Byval,
+    I128,
+}
+
+// SAFETY, for the whole block: `raw` is valid for the life of `self`, as `new` requires.
+impl Unit {
+    /// # Safety
+    /// `raw` outlives the result.
+    pub(super) unsafe fn new(raw: *mut ffi::scratch_unit) -> Self {
+        Self { raw }
+    }
+
+    fn module(&self) -> LLVMModuleRef {
+        unsafe { ffi::scratch_unit_module(self.raw) }
+    }
+
+    pub fn error(&self, message: &str) {
+        unsafe { ffi::scratch_unit_error(self.raw, scratch_text::new(message)) }
+    }
+
+    pub fn triple(&self) -> String {
+        unsafe { CStr::from_ptr(LLVMGetTarget(self.module())) }.to_string_lossy().into_owned()
+    }
+
+    pub fn set_triple(&self, triple: &str) {
+        if let Ok(triple) = CString::new(triple) {
+            unsafe { LLVMSetTarget(self.module(), triple.as_ptr()) }
+        }
+    }
+
+    /// The address space in which the module's data layout puts allocas.
+    pub fn alloca_space(&self) -> u32 {
+        let layout = unsafe { CStr::from_ptr(LLVMGetDataLayoutStr(self.module())) }.to_string_lossy();
+        layout.split('-').find_map(|part| part.strip_prefix('A')?.parse().ok()).unwrap_or(0)
+    }
+
+    /// The first processor that a defined function names.
+    pub fn processor(&self) -> Option<String> {
+        self.definitions().find_map(|function| unsafe { attribute(function, "target-cpu") })
+    }
+
+    /// Gives `processor` to the functions that name none. Returns whether there were any.
+    pub fn supply_processor(&self, processor: &str) -> bool {
+        let lacking = self.definitions().filter(|&function| unsafe { attribute(function, "target-cpu") }.is_none());
+        lacking.map(|function| unsafe { set_attribute(function, "target-cpu", processor) }).count() > 0
+    }
+
+    fn definitions(&self) -> impl Iterator<Item = LLVMValueRef> {
+        let present = |function: LLVMValueRef| (!function.is_null()).then_some(function);
+        let first = present(unsafe { LLVMGetFirstFunction(self.module()) });
+        std::iter::successors(first, move |&function| present(unsafe { LLVMGetNextFunction(function) }))
+            .filter(|&function| unsafe { LLVMIsDeclaration(function) } == 0)
+    }
+
+    pub fn repair(&self, repair: Repair, spaces: ffi::scratch_spaces) -> bool {
+        let pass = match repair {
+            Repair::LowerAlloca => ffi::scratch_lower_alloca,
+            Repair::AllocaAddrspace => ffi::scratch_move_allocas,
+            Repair::Byval => ffi::scratch_repair_byval,
+            Repair::I128 => ffi::scratch_split_i128,
+        };
+        unsafe { pass(self.raw, spaces) }
+    }
+}
+
+/// A function's string attribute, unless it is absent or empty.
+pub(super) unsafe fn attribute(function: LLVMValueRef, key: &str) -> Option<String> {
+    unsafe {
+        let found =
+            LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, key.as_ptr().cast(), key.len() as u32);
+        if found.is_null() {
+            return None;
+        }
+        let mut size = 0;
+        let data = LLVMGetStringAttributeValue(found, &mut size);
+        (size > 0).then(|| scratch_text { data, size: size as usize }.read().into_owned())
+    }
+}
+
+pub(super) unsafe fn set_attribute(function: LLVMValueRef, key: &str, value: &str) {
+    unsafe {
+        let context = LLVMGetTypeContext(LLVMTypeOf(function));
+        let (key_size, value_size) = (key.len() as u32, value.len() as u32);
+        let made = LLVMCreateStringAttribute(context, key.as_ptr().cast(), key_size, value.as_ptr().cast(), value_size);
+        LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, made);
+    }
+}
