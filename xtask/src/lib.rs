@@ -2,13 +2,16 @@
 
 pub mod bench;
 pub mod check_llc;
+pub mod compile;
 pub mod corpus;
 pub mod demo;
 pub mod dist;
 pub mod fuzz;
 pub mod lint;
 pub mod opencl;
+pub mod process;
 pub mod scaling;
 pub mod simulate;
+pub mod table;
 pub mod test;
 pub mod tools;

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, bail};
 use std::env;
 use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -60,6 +61,11 @@ pub fn pocl_prefix() -> PathBuf {
     cache_dir().join("pocl")
 }
 
+/// A `rustc` with the source of `core`, which it can build for GPUs.
+pub fn gpu_rustc() -> PathBuf {
+    cache_dir().join("rust/rustc")
+}
+
 /// The built plugin and driver.
 pub struct Product {
     pub plugin: PathBuf,
@@ -99,4 +105,44 @@ pub fn run(command: &mut Command) -> Result<Output> {
         bail!("{program} failed ({}):\n{}", output.status, String::from_utf8_lossy(&output.stderr));
     }
     Ok(output)
+}
+
+/// The files with one of these extensions in a folder and below it, sorted, without hidden ones.
+pub fn files_under(folder: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))? {
+        let entry = entry?;
+        let path = entry.path();
+        if entry.file_name().to_string_lossy().starts_with('.') {
+            continue;
+        } else if entry.file_type()?.is_dir() {
+            files.extend(files_under(&path, extensions)?);
+        } else if path.extension().is_some_and(|found| extensions.iter().any(|wanted| found == *wanted)) {
+            files.push(path);
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+/// Downloads Debian packages and unpacks them into a folder, without installing them.
+pub fn unpack_debs(packages: &[&str], into: &Path) -> Result<()> {
+    let downloads = tempfile::tempdir()?;
+    run(Command::new("apt-get").arg("download").args(packages).current_dir(&downloads))?;
+    fs::create_dir_all(into)?;
+    for deb in files_under(downloads.path(), &["deb"])? {
+        run(Command::new("dpkg").arg("-x").arg(deb).arg(into))?;
+    }
+    Ok(())
+}
+
+/// Unpacks PyPI packages into a folder, without their dependencies.
+pub fn unpack_wheels(packages: &[&str], into: &Path) -> Result<()> {
+    let downloads = tempfile::tempdir()?;
+    let download = ["-m", "pip", "download", "--no-deps", "--only-binary=:all:"];
+    run(Command::new("python3").args(download).args(packages).current_dir(&downloads))?;
+    for wheel in files_under(downloads.path(), &["whl"])? {
+        run(Command::new("python3").args(["-m", "zipfile", "--extract"]).arg(wheel).arg(into))?;
+    }
+    Ok(())
 }

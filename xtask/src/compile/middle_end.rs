@@ -1,0 +1,132 @@
+//! `opt -O3`, with and without the plugin.
+
+use super::target::Target;
+use super::{Cache, Verdict, stage};
+use crate::tools;
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Optimised {
+    /// The module, as text.
+    pub ir: String,
+    /// CPU time of `opt`.
+    pub seconds: f64,
+    /// The part of it spent in the plugin's passes, with the analyses and clean-up that they run.
+    pub pass_seconds: f64,
+    /// The kernels that the plugin claims have no scratch.
+    pub scratch_free: Vec<String>,
+    pub objects: Vec<Object>,
+}
+
+/// Where the plugin says that it put an object.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Object {
+    pub function: String,
+    pub name: String,
+    pub bytes: String,
+    pub home: String,
+    pub reason: String,
+}
+
+/// Optimises text or bitcode without the plugin.
+pub fn stock(module: &[u8], target: &Target, flags: &[&str], cache: &Cache) -> Result<Verdict<Optimised>> {
+    cache.get_or(module, &format!("opt {:?} {flags:?}", target.flags()), || {
+        optimise(opt(target).arg("-passes=default<O3>").args(flags), module)
+    })
+}
+
+/// Optimises with the plugin. `options` are in `SCRATCH_OPTIONS` syntax, and may name a descriptor of their own.
+pub fn with_plugin(module: &[u8], target: &Target, plugin: &Path, options: &str) -> Result<Verdict<Optimised>> {
+    let own_target = options.split(';').any(|option| option.starts_with("target="));
+    let descriptor = (!own_target).then(|| format!("target={}", target.name));
+    let options: Vec<_> = descriptor.as_deref().into_iter().chain(options.split_terminator(';')).collect();
+    let mut opt = opt(target);
+    opt.env("SCRATCH_OPTIONS", options.join(";")).arg("-load-pass-plugin").arg(plugin);
+    // Input that needs repair does not verify until the plugin has run.
+    optimise(opt.args(["-disable-verify", "-passes=default<O3>,verify"]), module)
+}
+
+fn opt(target: &Target) -> Command {
+    let mut opt = Command::new(tools::llvm("opt"));
+    opt.args(target.flags()).arg("-S");
+    opt
+}
+
+fn optimise(opt: &mut Command, module: &[u8]) -> Result<Verdict<Optimised>> {
+    let folder = tempfile::tempdir()?;
+    let (remarks, trace) = (folder.path().join("remarks.yaml"), folder.path().join("trace.json"));
+    opt.args(["-pass-remarks-filter=^scratch$", "-pass-remarks-output"]).arg(&remarks);
+    opt.args(["-time-trace", "-time-trace-granularity=50", "-time-trace-file"]).arg(&trace);
+    let finished = match stage("opt", opt, module)? {
+        Ok(finished) => finished,
+        Err(rejection) => return Ok(Err(rejection)),
+    };
+    let mut optimised = Optimised {
+        ir: String::from_utf8(finished.stdout).context("opt's output is not text")?,
+        seconds: finished.cpu_seconds,
+        // The trace is in wall time; scaling it to CPU time takes out other load on the machine.
+        pass_seconds: pass_wall_seconds(&trace)? * finished.cpu_seconds / finished.wall_seconds,
+        ..Optimised::default()
+    };
+    read_remarks(&fs::read_to_string(remarks)?, &mut optimised);
+    Ok(Ok(optimised))
+}
+
+/// The time that a `-time-trace` file shows inside the plugin's passes, counting nested ones once.
+pub fn pass_wall_seconds(trace: &Path) -> Result<f64> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Trace {
+        trace_events: Vec<Event>,
+    }
+    #[derive(Deserialize)]
+    struct Event {
+        name: String,
+        ts: u64,
+        #[serde(default)]
+        dur: u64,
+    }
+    let trace: Trace = serde_json::from_slice(&fs::read(trace)?).context("cannot read opt's time trace")?;
+    let ours = |event: &Event| !event.name.starts_with("Total ") && event.name.to_lowercase().contains("scratch");
+    let mut spans: Vec<_> = trace.trace_events.into_iter().filter(ours).map(|e| (e.ts, e.ts + e.dur)).collect();
+    spans.sort_unstable();
+    let (mut microseconds, mut covered) = (0, 0);
+    for (start, end) in spans {
+        microseconds += end.saturating_sub(start.max(covered));
+        covered = covered.max(end);
+    }
+    Ok(microseconds as f64 / 1e6)
+}
+
+/// LLVM writes each remark as a YAML document with one `key: value` a line.
+fn read_remarks(yaml: &str, optimised: &mut Optimised) {
+    for remark in yaml.split("\n...\n") {
+        let field = |key: &str| {
+            let value =
+                |line: &str| Some(unquote(line.trim_start_matches([' ', '-']).strip_prefix(key)?.strip_prefix(':')?));
+            remark.lines().find_map(value).unwrap_or_default()
+        };
+        match field("Name").as_str() {
+            "KernelSummary" if field("ScratchFree") == "true" => optimised.scratch_free.push(field("Function")),
+            "Placed" | "LeftInMemory" => optimised.objects.push(Object {
+                function: field("Function"),
+                name: field("Object"),
+                bytes: field("Bytes"),
+                home: field("Home"),
+                reason: field("Reason"),
+            }),
+            _ => {}
+        }
+    }
+}
+
+/// A YAML scalar's text.
+pub(super) fn unquote(scalar: &str) -> String {
+    let scalar = scalar.trim();
+    let quoted = scalar.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\''));
+    quoted.map_or_else(|| scalar.to_owned(), |text| text.replace("''", "'"))
+}
