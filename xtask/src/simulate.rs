@@ -1,1 +1,28 @@
-//! Runs GPU kernels on the host.
+//! Runs GPU kernels on the host by interpreting their textual IR.
+//!
+//! Compiling a kernel for the host would hide the faults that matter here. The interpreter keeps each target's pointer
+//! widths and null values, tracks poison, fills unwritten memory with junk, and stops at undefined behaviour: an access
+//! out of bounds, misaligned or outside a lifetime, a branch on poison, or two threads on one byte of shared memory.
+//! The threads of a block take turns, changing after every shared-memory access.
+
+mod arithmetic;
+mod execute;
+mod intrinsics;
+mod ir;
+mod launch;
+mod memory;
+mod parse;
+mod thread;
+mod types;
+
+pub use ir::Module;
+pub use launch::{Launch, Outcome, argument_bytes};
+pub use memory::Family;
+
+use anyhow::{Context, Result};
+
+/// Runs `kernel` from both modules and fails unless the second does what the first does.
+pub fn compare(before: &Module, after: &Module, kernel: &str, launch: &Launch) -> Result<()> {
+    let expected = before.run(kernel, launch).context("the original is at fault")?;
+    after.run(kernel, &launch.with_other_junk())?.check_against(&expected)
+}
