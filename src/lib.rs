@@ -3,6 +3,7 @@
 
 #![deny(unsafe_code)]
 
+pub mod driver;
 #[allow(unsafe_code)]
 mod llvm;
 pub mod options;
@@ -11,6 +12,10 @@ mod promote;
 mod repair;
 pub mod report;
 pub mod target;
+pub mod text;
+
+/// The only major version of LLVM that this library works with.
+pub const LLVM_MAJOR: u32 = 22;
 
 /// Links LLVM into a program that uses this library. The library cannot do so itself, since as a plugin it must use
 /// its host's LLVM.
