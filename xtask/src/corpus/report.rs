@@ -47,7 +47,10 @@ pub fn render(modules: &[Module], args: &Args) -> String {
         sections.extend(columns.iter().map(|&column| reasons(modules, column)));
     }
     sections.push(rejections(modules, &columns));
-    sections.push(summary(modules, &columns));
+    sections.push(stock_summary(modules));
+    if !columns.is_empty() {
+        sections.push(summary(modules, &columns));
+    }
     sections.retain(|section| !section.is_empty());
     let times =
         if args.fresh { "" } else { " Back-end and stock times may be from an earlier run; --fresh redoes them." };
@@ -99,6 +102,17 @@ fn rejections(modules: &[Module], columns: &[Column]) -> String {
     let lines = pairs.filter_map(|(module, column)| {
         let rejection = column.verdict(module)?.as_ref().err()?;
         Some(format!("{} {}, {}: {rejection}\n", module.name, module.target, column.title()))
+    });
+    lines.collect()
+}
+
+fn stock_summary(modules: &[Module]) -> String {
+    let lines = TARGETS.into_iter().filter_map(|target| {
+        let chosen = modules.iter().filter(|module| module.target == target);
+        let kernels: Vec<_> = chosen.flat_map(|module| module.stock.compiled.kernels.values()).collect();
+        let with_scratch = kernels.iter().filter(|usage| usage.has_scratch()).count();
+        let line = format!("Stock LLVM leaves scratch in {with_scratch} of {} kernels on {target}.\n", kernels.len());
+        (!kernels.is_empty()).then_some(line)
     });
     lines.collect()
 }

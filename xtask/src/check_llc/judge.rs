@@ -1,0 +1,130 @@
+//! Compares one module's compile with the plugin and without.
+
+use crate::compile::back_end::{self, Compiled, Selector};
+use crate::compile::middle_end::{self, Optimised};
+use crate::compile::target::Target;
+use crate::compile::{Cache, Rejection, Usage, Verdict};
+use anyhow::Result;
+use std::fmt;
+use std::path::Path;
+
+pub struct Report {
+    /// One for each instruction selector, the default first.
+    pub comparisons: Vec<Comparison>,
+    pub failures: Vec<Failure>,
+}
+
+pub struct Comparison {
+    pub selector: Selector,
+    pub before: Verdict<Compiled>,
+    pub after: Verdict<Compiled>,
+}
+
+/// A broken promise.
+#[derive(Debug)]
+pub enum Failure {
+    /// A tool rejects what it accepted without the plugin.
+    Rejected(Selector, Rejection),
+    KernelLost {
+        kernel: String,
+    },
+    /// The plugin claims that a kernel has no scratch, and the back end gives it some.
+    FalseClaim {
+        selector: Selector,
+        kernel: String,
+        usage: Usage,
+    },
+    /// The `speed` policy made a kernel spill more.
+    AddedSpills {
+        selector: Selector,
+        kernel: String,
+        before: u64,
+        after: u64,
+    },
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let under = |selector: &Selector| if *selector == Selector::GlobalIsel { "under GlobalISel, " } else { "" };
+        match self {
+            Self::Rejected(selector, rejection) => write!(f, "{}{rejection}", under(selector)),
+            Self::KernelLost { kernel } => write!(f, "{kernel} is gone"),
+            Self::FalseClaim { selector, kernel, usage } => {
+                let stack = if usage.dynamic_stack { " and a dynamic stack" } else { "" };
+                write!(f, "{}{kernel} is claimed free of scratch but has {} B{stack}", under(selector), usage.scratch)
+            }
+            Self::AddedSpills { selector, kernel, before, after } => {
+                write!(f, "{}{kernel} spills {after} B, up from {before} B", under(selector))
+            }
+        }
+    }
+}
+
+/// Takes text or bitcode through `opt -O3` with and without the plugin, and both results through the back ends.
+/// `options` are in `SCRATCH_OPTIONS` syntax; a `target=` among them replaces `target`'s descriptor.
+pub fn check_module(module: &[u8], target: &Target, plugin: &Path, options: &str, cache: &Cache) -> Result<Report> {
+    let stock = middle_end::stock(module, target, &[], cache)?;
+    let rewritten = middle_end::with_plugin(module, target, plugin, options)?;
+    check_rewrite(&stock, &rewritten, target, options, cache)
+}
+
+/// The back-end half of [`check_module`].
+pub fn check_rewrite(
+    stock: &Verdict<Optimised>,
+    rewritten: &Verdict<Optimised>,
+    target: &Target,
+    options: &str,
+    cache: &Cache,
+) -> Result<Report> {
+    let policy = options.rsplit(';').find_map(|option| option.strip_prefix("policy="));
+    let may_spill = policy == Some("eliminate") || options.split(';').any(|option| option.starts_with("home="));
+    let claims = rewritten.as_ref().map_or(&[][..], |optimised| &optimised.scratch_free);
+    let mut report = Report { comparisons: Vec::new(), failures: Vec::new() };
+    for &selector in Selector::all_for(target) {
+        let compile = |optimised: &Verdict<Optimised>| match optimised {
+            Ok(optimised) => back_end::compile(&optimised.ir, target, selector, &[], cache),
+            Err(rejection) => Ok(Err(rejection.clone())),
+        };
+        let comparison = Comparison { selector, before: compile(stock)?, after: compile(rewritten)? };
+        report.failures.extend(comparison.failures(claims, may_spill));
+        report.comparisons.push(comparison);
+    }
+    // The verifier's word counts even on a module that no back end takes.
+    if let (Ok(_), Err(rejection)) = (stock, rewritten) {
+        report.failures = vec![Failure::Rejected(Selector::Default, rejection.clone())];
+    }
+    Ok(report)
+}
+
+impl Comparison {
+    fn failures(&self, claims: &[String], may_spill: bool) -> Vec<Failure> {
+        let selector = self.selector;
+        let after = match (&self.before, &self.after) {
+            (_, Ok(after)) => after,
+            (Ok(_), Err(rejection)) => return vec![Failure::Rejected(selector, rejection.clone())],
+            (Err(_), Err(_)) => return Vec::new(),
+        };
+        let mut failures = Vec::new();
+        for (kernel, &usage) in &after.kernels {
+            if claims.contains(kernel) && usage.has_scratch_beyond_spills() {
+                failures.push(Failure::FalseClaim { selector, kernel: kernel.clone(), usage });
+            }
+        }
+        for (kernel, before) in self.before.iter().flat_map(|compiled| &compiled.kernels) {
+            let kernel = kernel.clone();
+            match after.kernels.get(&kernel) {
+                None => failures.push(Failure::KernelLost { kernel }),
+                Some(after) if after.spills > before.spills && !may_spill => {
+                    failures.push(Failure::AddedSpills {
+                        selector,
+                        kernel,
+                        before: before.spills,
+                        after: after.spills,
+                    });
+                }
+                Some(_) => {}
+            }
+        }
+        failures
+    }
+}
