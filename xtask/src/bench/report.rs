@@ -1,0 +1,143 @@
+//! The results as Markdown.
+
+use super::case::Group;
+use super::results::{Outcome, Results};
+use super::summary::{Summary, geometric_mean};
+
+const MISSING: &str = "-";
+
+/// The goals, and each variant's speed-up.
+pub fn overview(results: &Results) -> String {
+    let mut noise: Vec<f64> = results.cases.iter().flat_map(|case| &case.measurements).map(|m| m.noise).collect();
+    noise.sort_by(f64::total_cmp);
+    let percentile = |share: usize| noise.get(noise.len() * share / 100).map_or(0.0, |noise| noise * 100.0);
+    let mut text = format!(
+        "{}; {}.\n\nSpeed-ups are over the faster of nvcc and stock clang, from medians of event timings. \
+         Noise (half the interquartile range) is {:.2}% at the median and {:.2}% at the 95th percentile.\n",
+        results.gpu,
+        results.tools,
+        percentile(50),
+        percentile(95)
+    );
+    text += &section("Goals", &goals(results));
+    text += &section("With launch bounds", &speed_ups(&results.of(&Group::SUITE), true));
+    text += &section("Without launch bounds", &speed_ups(&results.of(&Group::SUITE), false));
+    text += &section("Corpus kernels, over stock clang", &speed_ups(&results.of(&[Group::Corpus]), false));
+    text += &section("Microbenchmarks", &speed_ups(&results.of(&[Group::Micro]), true));
+    let mut failures = vec![cells(["Kernel", "Failure"])];
+    for case in &results.cases {
+        failures.extend(case.failures.iter().map(|failure| cells([&case.name, failure])));
+    }
+    text + &section("Failures", &failures)
+}
+
+/// Every measurement.
+pub fn details(results: &Results) -> String {
+    let mut rows = vec![cells([
+        "Kernel",
+        "Variant",
+        "Bounds",
+        "ms",
+        "Noise",
+        "Registers",
+        "Local B",
+        "Shared B",
+        "Occupancy",
+        "Max block",
+    ])];
+    for case in &results.cases {
+        rows.extend(case.measurements.iter().map(|measurement| {
+            let twin = measurement.same_code_as.as_ref().map_or(String::new(), |twin| format!(" (= {twin})"));
+            vec![
+                case.name.clone(),
+                format!("{}{twin}", measurement.variant),
+                if measurement.bounded { "yes" } else { "no" }.into(),
+                format!("{:.3}", measurement.milliseconds),
+                format!("{:.1}%", measurement.noise * 100.0),
+                measurement.resources.registers.to_string(),
+                measurement.resources.local_bytes.to_string(),
+                measurement.resources.shared_bytes.to_string(),
+                format!("{:.0}%", measurement.occupancy * 100.0),
+                measurement.resources.max_threads_per_block.to_string(),
+            ]
+        }));
+    }
+    section("Times and resources", &rows)
+}
+
+fn goals(results: &Results) -> Vec<Vec<String>> {
+    let sets = [&Group::SUITE[..], &[Group::Fit], &[Group::HeldOut], &[Group::Corpus]].map(|groups| results.of(groups));
+    let mut rows = vec![cells(["Figure", "Goal", "Suite", "Fit half", "Held-out half", "Corpus"])];
+    if sets.iter().all(Vec::is_empty) {
+        return rows;
+    }
+    let mut row = |name: &str, goal: &str, figure: &dyn Fn(&[&Outcome]) -> Option<String>| {
+        let figures = sets.iter().map(|cases| figure(cases).filter(|_| !cases.is_empty()).unwrap_or(MISSING.into()));
+        rows.push(cells([name, goal]).into_iter().chain(figures).collect());
+    };
+    for (bounded, suffix, goal) in [(true, "", "3.0x"), (false, ", no bounds", "2.5x")] {
+        row(&format!("Geometric mean{suffix}"), goal, &|cases| Summary::new(cases, bounded).mean.map(times));
+        row(&format!("Slowest{suffix}"), "0.97x", &|cases| {
+            Summary::new(cases, bounded).worst.map(|(speed_up, name)| format!("{} {name}", times(speed_up)))
+        });
+        row(&format!("Within 10% of the best forced home{suffix}"), "9 in 10", &|cases| {
+            Summary::new(cases, bounded).right_choices.map(|right| format!("{right} of {}", cases.len()))
+        });
+        row(&format!("Mean of the best forced homes{suffix}"), "", &|cases| {
+            Summary::new(cases, bounded).best_forced_mean.map(times)
+        });
+    }
+    row("Identical outputs in every block shape", "all", &|cases| {
+        Some(format!("{} of {}", cases.iter().filter(|case| case.failures.is_empty()).count(), cases.len()))
+    });
+    rows
+}
+
+fn speed_ups(cases: &[&Outcome], bounded: bool) -> Vec<Vec<String>> {
+    let mut variants: Vec<&str> = Vec::new();
+    for measurement in cases.iter().flat_map(|case| &case.measurements) {
+        if !variants.contains(&measurement.variant.as_str()) {
+            variants.push(&measurement.variant);
+        }
+    }
+    let in_suite = cases.iter().any(|case| Group::SUITE.contains(&case.group));
+    let row = |name: &str, baseline: String, figure: &dyn Fn(&str) -> Option<f64>| -> Vec<String> {
+        let figures = variants.iter().map(|variant| figure(variant).map_or(MISSING.into(), |x| format!("{x:.2}")));
+        [name.into(), baseline].into_iter().chain(figures).collect()
+    };
+    let mut rows = vec![["Kernel", "Base ms"].iter().chain(&variants).map(|&name| name.into()).collect()];
+    for case in cases {
+        let trap = if case.trap.is_some() { ", trap" } else { "" };
+        let name = if in_suite { format!("{} ({}{trap})", case.name, case.group.name()) } else { case.name.clone() };
+        let baseline = case.baseline(bounded).map_or(MISSING.into(), |ms| format!("{ms:.3}"));
+        rows.push(row(&name, baseline, &|variant| case.speed_up(variant, bounded)));
+    }
+    if in_suite {
+        rows.push(row("Geometric mean", String::new(), &|variant| {
+            geometric_mean(&cases.iter().map(|case| case.speed_up(variant, bounded)).collect::<Option<Vec<_>>>()?)
+        }));
+    }
+    rows
+}
+
+fn times(speed_up: f64) -> String {
+    format!("{speed_up:.2}x")
+}
+
+fn cells<const N: usize>(texts: [&str; N]) -> Vec<String> {
+    texts.map(String::from).into()
+}
+
+/// A heading and a table whose first row is its header; nothing if there is no other row.
+fn section(title: &str, rows: &[Vec<String>]) -> String {
+    let [header, body @ ..] = rows else { return String::new() };
+    if body.is_empty() {
+        return String::new();
+    }
+    let line = |row: &Vec<String>| {
+        let escaped: Vec<_> = row.iter().map(|cell| cell.replace('|', "\\|").replace(char::is_control, " ")).collect();
+        format!("| {} |\n", escaped.join(" | "))
+    };
+    let rule = "|---".repeat(header.len());
+    format!("\n## {title}\n\n{}{rule}|\n{}", line(header), body.iter().map(line).collect::<String>())
+}
