@@ -2,6 +2,7 @@
 
 mod choose;
 mod load;
+mod occupancy;
 mod schema;
 
 pub use choose::{Choice, choose};

@@ -17,6 +17,9 @@ macro_rules! section {
     };
 }
 
+mod machine;
+pub use machine::*;
+
 section! {
     /// All that scratch knows of one target.
     pub struct Descriptor {
@@ -44,6 +47,19 @@ section! {
         pub max_block_size: Option<u32>,
         pub address_spaces: AddressSpaces,
         pub passes: Passes,
+        /// How blocks are launched. `scratch-promote` needs it.
+        pub launch: Option<Launch>,
+        /// `scratch-promote` needs it.
+        pub registers: Option<Registers>,
+        /// Without it, no object moves to shared memory.
+        pub shared: Option<Shared>,
+        /// What one SM, compute unit or workgroup processor holds. `scratch-promote` needs it.
+        pub multiprocessor: Option<Multiprocessor>,
+        /// The constants of the cost model. `scratch-promote` needs them.
+        pub costs: Option<Costs>,
+        /// Functions with a meaning on this target, each by the start of its name.
+        #[serde(default)]
+        pub functions: Functions,
     }
 }
 
@@ -54,6 +70,14 @@ section! {
         pub alloca: Option<u32>,
         /// The space whose pointers can point into any other.
         pub generic: u32,
+        /// Shared memory (LDS).
+        pub shared: Option<u32>,
+        /// Where constant tables go; without it none are made.
+        pub constant: Option<u32>,
+        /// Where a kernel argument is read in place: `byval` if this is the generic space, else `byref`.
+        pub argument: Option<u32>,
+        /// Registers addressed as memory.
+        pub vgpr: Option<u32>,
     }
 }
 
@@ -84,6 +108,6 @@ impl Descriptor {
         if self.max_block_size.is_some_and(|size| !(1..=LARGEST_BLOCK).contains(&size)) {
             return Err(("max-block-size", format!("must be from 1 to {LARGEST_BLOCK}")));
         }
-        Ok(())
+        self.validate_machine()
     }
 }
