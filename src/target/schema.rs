@@ -9,8 +9,8 @@ pub const FORMAT: u32 = 1;
 
 macro_rules! section {
     ($(#[$meta:meta])* pub struct $name:ident { $($fields:tt)* }) => {
-        $(#[$meta])*
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+        $(#[$meta])*
         #[serde(deny_unknown_fields, rename_all = "kebab-case")]
         #[non_exhaustive]
         pub struct $name { $($fields)* }
