@@ -43,12 +43,17 @@ typedef struct {
   uint32_t alloca_space;
   /* The address space that can point into any other. */
   uint32_t generic_space;
+  /* The space of allocas that stand for registers, and stay where they are; UINT32_MAX if there is none. */
+  uint32_t register_space;
 } scratch_spaces;
 
 bool scratch_lower_alloca(scratch_unit *unit, scratch_spaces spaces);
 bool scratch_move_allocas(scratch_unit *unit, scratch_spaces spaces);
 bool scratch_repair_byval(scratch_unit *unit, scratch_spaces spaces);
 bool scratch_split_i128(scratch_unit *unit, scratch_spaces spaces);
+/* As above, but leaves what it cannot split to a later run, in case the optimiser removes it. */
+bool scratch_split_i128_early(scratch_unit *unit, scratch_spaces spaces);
+bool scratch_guard_promotion(scratch_unit *unit, scratch_spaces spaces);
 
 #include "ffi_driver.h"
 

@@ -37,6 +37,7 @@ impl Pass {
             "scratch-alloca-addrspace" => Self::Repair(Repair::AllocaAddrspace),
             "scratch-byval" => Self::Repair(Repair::Byval),
             "scratch-i128" => Self::Repair(Repair::I128),
+            "scratch-guard-promotion" => Self::Repair(Repair::GuardPromotion),
             "scratch-promote" => Self::Promote,
             "scratch-lower-vgpr" => Self::LowerVgpr,
             _ => return None,
@@ -90,8 +91,7 @@ impl Session {
             changed |= promote::run(unit, &target, &options, optimizing, &mut self.report.borrow_mut());
         }
         if matches!(pass, Pass::All | Pass::Place) {
-            // The optimiser and placement both make wide integers of their own.
-            changed |= repair::run(unit, &target, &[Repair::I128]);
+            changed |= repair::run(unit, &target, &repair::LATE);
         }
         Ok(changed)
     }

@@ -17,6 +17,9 @@ pub enum Repair {
     AllocaAddrspace,
     Byval,
     I128,
+    /// `I128` without its errors, for when another run follows.
+    EarlyI128,
+    GuardPromotion,
 }
 
 // SAFETY, for the whole block: `raw` is valid for the life of `self`, as `new` requires.
@@ -75,6 +78,8 @@ impl Unit {
             Repair::AllocaAddrspace => ffi::scratch_move_allocas,
             Repair::Byval => ffi::scratch_repair_byval,
             Repair::I128 => ffi::scratch_split_i128,
+            Repair::EarlyI128 => ffi::scratch_split_i128_early,
+            Repair::GuardPromotion => ffi::scratch_guard_promotion,
         };
         unsafe { pass(self.raw, spaces) }
     }

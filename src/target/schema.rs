@@ -92,6 +92,9 @@ section! {
         pub byval: bool,
         /// `scratch-i128`: split integers wider than 64 bits.
         pub i128: bool,
+        /// `scratch-guard-promotion`: remove the shapes on which the back end's own promotion of allocas goes wrong.
+        #[serde(default)]
+        pub guard_promotion: bool,
         /// `scratch-promote`: give objects a faster home.
         pub promote: bool,
         /// `scratch-lower-vgpr`: turn objects in the VGPR address space into registers.
