@@ -7,6 +7,7 @@ use crate::compile::back_end::{Compiled, Selector};
 use crate::compile::target::{self, Target};
 use crate::compile::{Cache, Usage, Verdict};
 use crate::process::Jobs;
+use crate::setup::{self, Need};
 use crate::tools::Product;
 use crate::{corpus, table};
 use anyhow::{Context, Result, ensure};
@@ -38,6 +39,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    setup::install(&[Need::Build, Need::Ptxas, Need::Spirv])?;
     check(&Product::build()?, args)
 }
 

@@ -8,6 +8,7 @@ use crate::compile::middle_end::{self, Object, Optimised};
 use crate::compile::target::{Family, Target};
 use crate::compile::{Cache, Verdict};
 use crate::process::Jobs;
+use crate::setup::{self, Need};
 use crate::tools::{self, Product};
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
@@ -100,9 +101,14 @@ impl Build {
     fn seconds(&self) -> f64 {
         self.opt_seconds + self.compiled.llc_seconds
     }
+
+    fn seconds_with_ptxas(&self) -> f64 {
+        self.seconds() + self.compiled.vendor_seconds
+    }
 }
 
 pub fn run(mut args: Args) -> Result<()> {
+    setup::install(&[Need::Build, Need::Ptxas])?;
     if args.stock_only {
         args.options.clear();
     }

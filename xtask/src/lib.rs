@@ -11,6 +11,7 @@ pub mod lint;
 pub mod opencl;
 pub mod process;
 pub mod scaling;
+pub mod setup;
 pub mod simulate;
 pub mod table;
 pub mod test;

@@ -2,7 +2,7 @@
 
 use clap::Parser;
 use std::process::ExitCode;
-use xtask::{bench, check_llc, corpus, demo, dist, fuzz, lint, scaling, test};
+use xtask::{bench, check_llc, corpus, demo, dist, fuzz, lint, scaling, setup, test};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -11,6 +11,8 @@ enum Task {
     Demo(demo::Args),
     /// Install what the tests need and run them
     Test(test::Args),
+    /// Only install what is missing
+    Setup(setup::Args),
     /// Run the formatters and linters
     Lint(lint::Args),
     /// Check that whatever stock LLVM compiles still compiles with the plugin
@@ -31,6 +33,7 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Demo(args) => demo::run(args),
         Task::Test(args) => test::run(args),
+        Task::Setup(args) => setup::run(args),
         Task::Lint(args) => lint::run(args),
         Task::CheckLlc(args) => check_llc::run(args),
         Task::Corpus(args) => corpus::run(args),

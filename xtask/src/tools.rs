@@ -1,11 +1,13 @@
 //! Finds and runs the programs that the tasks drive.
 
-use anyhow::{Context, Result, bail};
+use crate::setup::{self, Need};
+use anyhow::{Context, Result, bail, ensure};
 use std::env;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::LazyLock;
 
 /// The checkout.
 pub fn root() -> PathBuf {
@@ -20,20 +22,84 @@ pub fn target_dir() -> PathBuf {
 
 /// Where downloaded tools and the corpus live, shared by all checkouts.
 pub fn cache_dir() -> PathBuf {
-    env::var_os("SCRATCH_TOOLS")
-        .map_or_else(|| env::home_dir().unwrap_or_else(target_dir).join(".cache/gpu-scratch/tools"), PathBuf::from)
+    let named = env::var_os("SCRATCH_TOOLS").and_then(|folder| std::path::absolute(folder).ok());
+    named.unwrap_or_else(|| env::home_dir().unwrap_or_else(target_dir).join(".cache/gpu-scratch/tools"))
+}
+
+pub const LLVM_PREFIX_VARIABLE: &str = "LLVM_SYS_221_PREFIX";
+
+/// Where LLVM 22 is: the prefix named, else that of an `llvm-config` on `PATH`, else where Debian puts it.
+pub fn llvm_prefix() -> PathBuf {
+    static ON_PATH: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+        ["llvm-config-22", "llvm-config"].into_iter().find_map(|program| {
+            let answer =
+                String::from_utf8(run(Command::new(program).args(["--version", "--prefix"])).ok()?.stdout).ok()?;
+            answer.strip_prefix("22.")?.lines().nth(1).map(PathBuf::from)
+        })
+    });
+    let named = env::var_os(LLVM_PREFIX_VARIABLE).map(PathBuf::from);
+    named.or_else(|| ON_PATH.clone()).unwrap_or_else(|| "/usr/lib/llvm-22".into())
 }
 
 /// An LLVM 22 program such as `opt` or `clang`.
 pub fn llvm(name: &str) -> PathBuf {
-    let prefix = env::var_os("LLVM_SYS_221_PREFIX").unwrap_or_else(|| "/usr/lib/llvm-22".into());
-    Path::new(&prefix).join("bin").join(name)
+    llvm_prefix().join("bin").join(name)
 }
 
-/// LLVM's test runner: the one beside `opt` (Debian's `lit`, a build tree's `llvm-lit`), else PyPI's.
+/// A program from PyPI, in a folder of its own.
+#[derive(Clone, Copy)]
+pub struct PythonTool {
+    pub name: &'static str,
+    pub version: &'static str,
+}
+
+pub const LIT: PythonTool = PythonTool { name: "lit", version: "18.1.8" };
+pub const MYPY: PythonTool = PythonTool { name: "mypy", version: "2.5.0" };
+pub const RUFF: PythonTool = PythonTool { name: "ruff", version: "0.17.8" };
+
+impl PythonTool {
+    pub fn folder(self) -> PathBuf {
+        cache_dir().join(format!("{}-{}", self.name, self.version))
+    }
+
+    pub fn program(self) -> PathBuf {
+        self.folder().join("bin").join(self.name)
+    }
+
+    pub fn command(self) -> Command {
+        let mut command = Command::new(self.program());
+        command.env("PYTHONPATH", self.folder());
+        command
+    }
+}
+
+/// The lit beside `opt`: Debian's `lit`, or a build tree's `llvm-lit`.
+pub fn system_lit() -> Option<PathBuf> {
+    [llvm("lit"), llvm("llvm-lit")].into_iter().find(|path| path.is_file())
+}
+
+/// LLVM's test runner.
 pub fn lit() -> Result<Command> {
-    let program = [llvm("lit"), llvm("llvm-lit")].into_iter().find(|path| path.is_file()).or_else(|| on_path("lit"));
-    Ok(Command::new(program.context("lit is missing: run `cargo xtask test`, or `pip install lit`")?))
+    let from_pypi = || LIT.program().exists().then(|| LIT.command());
+    system_lit().map(Command::new).or_else(from_pypi).context("lit is missing: run `cargo xtask test`")
+}
+
+/// Cargo in the checkout, set to use the same LLVM as the tasks.
+pub fn cargo() -> Result<Command> {
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    cargo.current_dir(root());
+    // bindgen looks for libclang only in the usual places.
+    if let (Some(_), None) = (env::var_os(LLVM_PREFIX_VARIABLE), env::var_os("LIBCLANG_PATH")) {
+        let folder = run(Command::new(llvm("llvm-config")).arg("--libdir"))?.stdout;
+        cargo.env("LIBCLANG_PATH", String::from_utf8(folder)?.trim_end());
+    }
+    // `cargo run` describes this package in variables that build scripts watch, which would have them run again.
+    for (name, _) in env::vars_os() {
+        if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
+            cargo.env_remove(name);
+        }
+    }
+    Ok(cargo)
 }
 
 /// The first program of that name on `PATH`.
@@ -48,8 +114,13 @@ pub fn search_path() -> Result<OsString> {
     Ok(env::join_paths(ours.chain(env::split_paths(&inherited)))?)
 }
 
+/// Where NVIDIA's PyPI packages are unpacked.
+pub fn cuda_prefix() -> PathBuf {
+    cache_dir().join("cuda")
+}
+
 pub fn ptxas() -> PathBuf {
-    cache_dir().join("cuda/nvidia/cu13/bin/ptxas")
+    cuda_prefix().join("nvidia/cu13/bin/ptxas")
 }
 
 pub fn spirv_val() -> PathBuf {
@@ -76,12 +147,12 @@ impl Product {
     /// Builds the product, unless `SCRATCH_BUILD_DIR` names a folder that already holds it.
     pub fn build() -> Result<Self> {
         if let Some(folder) = env::var_os("SCRATCH_BUILD_DIR") {
-            return Ok(Self::in_folder(Path::new(&folder)));
+            let product = Self::in_folder(&std::path::absolute(folder)?);
+            ensure!(product.plugin.is_file(), "SCRATCH_BUILD_DIR is set, but there is no {}", product.plugin.display());
+            return Ok(product);
         }
-        let status = Command::new("cargo").args(["build", "--release"]).current_dir(root()).status();
-        if !status.context("cannot run cargo")?.success() {
-            bail!("the build failed");
-        }
+        setup::install(&[Need::Build])?;
+        run_in_view(cargo()?.args(["build", "--release"]))?;
         Ok(Self::in_folder(&target_dir().join("release")))
     }
 
@@ -105,6 +176,14 @@ pub fn run(command: &mut Command) -> Result<Output> {
         bail!("{program} failed ({}):\n{}", output.status, String::from_utf8_lossy(&output.stderr));
     }
     Ok(output)
+}
+
+/// Runs a command with its output going to the user.
+pub fn run_in_view(command: &mut Command) -> Result<()> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    let status = command.status().with_context(|| format!("cannot run {program}"))?;
+    ensure!(status.success(), "{program} failed ({status})");
+    Ok(())
 }
 
 /// The files with one of these extensions in a folder and below it, sorted, without hidden ones.

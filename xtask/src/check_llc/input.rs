@@ -129,6 +129,7 @@ impl Input {
             }
             Source::Cuda => {
                 clang.args(["-xcuda", "--offload-device-only", "-nogpuinc"]);
+                clang.arg("-I").arg(tools::root().join("xtask/kernels"));
                 clang.arg(format!("--offload-arch={processor}")).arg(&self.path);
             }
         }

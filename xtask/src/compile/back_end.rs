@@ -55,7 +55,8 @@ pub fn compile(
     })
 }
 
-fn finish(code: &[u8], llc_seconds: f64, target: &Target) -> Result<Verdict<Compiled>> {
+/// Takes the code that a back end wrote through the vendor's tool, and reads its figures.
+pub fn finish(code: &[u8], llc_seconds: f64, target: &Target) -> Result<Verdict<Compiled>> {
     let compiled = |kernels, vendor_seconds| Compiled { kernels, llc_seconds, vendor_seconds };
     Ok(match target.family {
         Family::Amdgpu => Ok(compiled(amdgpu::read_usage(&String::from_utf8_lossy(code))?, 0.0)),

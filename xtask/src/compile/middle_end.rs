@@ -17,6 +17,9 @@ pub struct Optimised {
     pub seconds: f64,
     /// The part of it spent in the plugin's passes, with the analyses and clean-up that they run.
     pub pass_seconds: f64,
+    /// Peak resident memory of `opt`.
+    #[serde(skip)]
+    pub peak_bytes: u64,
     /// The kernels that the plugin claims have no scratch.
     pub scratch_free: Vec<String>,
     pub objects: Vec<Object>,
@@ -41,13 +44,28 @@ pub fn stock(module: &[u8], target: &Target, flags: &[&str], cache: &Cache) -> R
 
 /// Optimises with the plugin. `options` are in `SCRATCH_OPTIONS` syntax, and may name a descriptor of their own.
 pub fn with_plugin(module: &[u8], target: &Target, plugin: &Path, options: &str) -> Result<Verdict<Optimised>> {
+    run_plugin("default<O3>", module, target, plugin, options)
+}
+
+/// Runs the plugin's passes and no others.
+pub fn plugin_alone(module: &[u8], target: &Target, plugin: &Path, options: &str) -> Result<Verdict<Optimised>> {
+    run_plugin("scratch", module, target, plugin, options)
+}
+
+fn run_plugin(
+    passes: &str,
+    module: &[u8],
+    target: &Target,
+    plugin: &Path,
+    options: &str,
+) -> Result<Verdict<Optimised>> {
     let own_target = options.split(';').any(|option| option.starts_with("target="));
     let descriptor = (!own_target).then(|| format!("target={}", target.name));
     let options: Vec<_> = descriptor.as_deref().into_iter().chain(options.split_terminator(';')).collect();
     let mut opt = opt(target);
     opt.env("SCRATCH_OPTIONS", options.join(";")).arg("-load-pass-plugin").arg(plugin);
     // Input that needs repair does not verify until the plugin has run.
-    optimise(opt.args(["-disable-verify", "-passes=default<O3>,verify"]), module)
+    optimise(opt.arg("-disable-verify").arg(format!("-passes={passes},verify")), module)
 }
 
 fn opt(target: &Target) -> Command {
@@ -70,6 +88,7 @@ fn optimise(opt: &mut Command, module: &[u8]) -> Result<Verdict<Optimised>> {
         seconds: finished.cpu_seconds,
         // The trace is in wall time; scaling it to CPU time takes out other load on the machine.
         pass_seconds: pass_wall_seconds(&trace)? * finished.cpu_seconds / finished.wall_seconds,
+        peak_bytes: finished.peak_bytes,
         ..Optimised::default()
     };
     read_remarks(&fs::read_to_string(remarks)?, &mut optimised);
@@ -77,7 +96,7 @@ fn optimise(opt: &mut Command, module: &[u8]) -> Result<Verdict<Optimised>> {
 }
 
 /// The time that a `-time-trace` file shows inside the plugin's passes, counting nested ones once.
-pub fn pass_wall_seconds(trace: &Path) -> Result<f64> {
+fn pass_wall_seconds(trace: &Path) -> Result<f64> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Trace {

@@ -40,7 +40,7 @@ pub fn render(modules: &[Module], args: &Args) -> String {
     let tuned = modules.iter().any(|module| module.tuned.is_some()).then_some(Column::Tuned);
     let columns: Vec<_> = tuned.into_iter().chain(args.options.iter().map(|options| Column::Plugin(options))).collect();
     let mut sections = vec![
-        format!("Each kernel: {}. Each module: CPU seconds of opt plus llc.\n", Usage::LEGEND),
+        format!("Each kernel: {}. Each module: CPU seconds of opt plus llc (of the passes).\n", Usage::LEGEND),
         kernel_table(modules, &columns, args.all),
     ];
     if args.reasons {
@@ -68,7 +68,11 @@ fn kernel_table(modules: &[Module], columns: &[Column], all: bool) -> String {
         });
         let mut listed = listed.peekable();
         if listed.peek().is_some() {
-            let seconds = |build: &Build| format!("{:.2} s", build.seconds());
+            let seconds = |build: &Build| {
+                let passes =
+                    if build.pass_seconds > 0.0 { format!(" ({:.2})", build.pass_seconds) } else { String::new() };
+                format!("{:.2} s{passes}", build.seconds())
+            };
             let title = format!("{} {}", module.name, module.target);
             rows.push(row([title, seconds(&module.stock)], &|column| column.build(module).map(seconds)));
         }
@@ -118,8 +122,17 @@ fn stock_summary(modules: &[Module]) -> String {
 }
 
 fn summary(modules: &[Module], columns: &[Column]) -> String {
-    let header =
-        ["", "target", "kernels", "freed of scratch", "gained scratch", "gained spills", "passes", "compile time"];
+    let header = [
+        "",
+        "target",
+        "kernels",
+        "freed of scratch",
+        "gained scratch",
+        "gained spills",
+        "passes",
+        "opt and llc",
+        "with ptxas",
+    ];
     let mut rows = vec![header.map(str::to_owned).to_vec()];
     for &column in columns {
         for target in TARGETS.into_iter().chain(["both"]) {
@@ -131,11 +144,11 @@ fn summary(modules: &[Module], columns: &[Column]) -> String {
             }
         }
     }
-    let legend = "`passes` is the plugin's time over stock opt plus llc; `compile time` is opt plus llc over stock's.";
+    let legend = "`passes` is the plugin's CPU time over that of stock opt and llc; the last two are over stock's.";
     format!("{}{legend}\n", table::render(&rows))
 }
 
-fn totals(modules: &[&Module], column: Column) -> [String; 6] {
+fn totals(modules: &[&Module], column: Column) -> [String; 7] {
     let kernels = modules.iter().flat_map(|module| {
         module.stock.compiled.kernels.iter().map(|(kernel, stock)| (*stock, column.usage(module, kernel)))
     });
@@ -147,15 +160,19 @@ fn totals(modules: &[&Module], column: Column) -> [String; 6] {
     let freed = count(|stock, ours| stock.has_scratch() && !ours.has_scratch());
 
     let built: Vec<_> = modules.iter().filter_map(|module| Some((&module.stock, column.build(module)?))).collect();
-    let stock_seconds: f64 = built.iter().map(|(stock, _)| stock.seconds()).sum();
-    let seconds: f64 = built.iter().map(|(_, ours)| ours.seconds()).sum();
+    let stock_total = |seconds: fn(&Build) -> f64| built.iter().map(|(stock, _)| seconds(stock)).sum::<f64>();
+    let over_stock = |seconds: fn(&Build) -> f64| {
+        let ours: f64 = built.iter().map(|(_, ours)| seconds(ours)).sum();
+        format!("{:.2}x of {:.0} s", ours / stock_total(seconds), stock_total(seconds))
+    };
     let pass_seconds: f64 = built.iter().map(|(_, ours)| ours.pass_seconds).sum();
     [
         kernels.len().to_string(),
         format!("{freed} of {with_scratch}"),
         count(|stock, ours| ours.scratch > stock.scratch).to_string(),
         count(|stock, ours| ours.spills > stock.spills).to_string(),
-        format!("{:.1}%", 100.0 * pass_seconds / stock_seconds),
-        format!("{:.2}x of {stock_seconds:.0} s", seconds / stock_seconds),
+        format!("{:.1}%", 100.0 * pass_seconds / stock_total(Build::seconds)),
+        over_stock(Build::seconds),
+        over_stock(Build::seconds_with_ptxas),
     ]
 }

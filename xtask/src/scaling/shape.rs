@@ -1,0 +1,134 @@
+//! Modules that grow in one respect.
+
+use crate::compile::target::{Family, Target};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Shape {
+    /// One kernel whose arrays live one after another
+    Objects,
+    /// One array, updated again and again in one block
+    Accesses,
+    /// One array, updated in a chain of loops and branches
+    Blocks,
+    /// Many kernels, each passing its array to a function of its own
+    Functions,
+}
+
+impl Shape {
+    /// Text IR with `count` of this shape's kind.
+    pub fn module(self, count: usize, target: &Target) -> String {
+        let writer = Writer::new(target);
+        let each = |piece: &dyn Fn(usize) -> String| (0..count).map(piece).collect::<String>();
+        let with_array = |body: &str| writer.declare("a") + &writer.begin("a") + body;
+        let functions = match self {
+            Self::Objects => {
+                let lives = each(&|i| {
+                    let name = format!("a{i}");
+                    writer.begin(&name) + &writer.update(&name, i) + &writer.end(&name)
+                });
+                writer.kernel("k", &(each(&|i| writer.declare(&format!("a{i}"))) + &lives))
+            }
+            Self::Accesses => writer.kernel("k", &with_array(&each(&|i| writer.update("a", i)))),
+            Self::Blocks => writer.kernel("k", &with_array(&each(&|i| in_loop(&writer.update("a", i), i)))),
+            Self::Functions => each(&|i| {
+                let arguments = format!("({} %a, ptr addrspace(1) %mine)", writer.pointer());
+                let body = in_loop(&writer.update("a", 0), 0);
+                let helper = format!("define internal void @f{i}{arguments} noinline {{\n{body}ret void\n}}\n");
+                helper + &writer.kernel(&format!("k{i}"), &with_array(&format!("call void @f{i}{arguments}\n")))
+            }),
+        };
+        format!("target triple = \"{}\"\n{functions}", target.triple())
+    }
+}
+
+/// A loop that runs `body` on some of its turns.
+fn in_loop(body: &str, i: usize) -> String {
+    format!(
+        "br label %head{i}
+        head{i}:
+        %flags{i} = load volatile i32, ptr addrspace(1) %mine
+        %wanted{i} = trunc i32 %flags{i} to i1
+        br i1 %wanted{i}, label %body{i}, label %latch{i}
+        body{i}:
+        {body}br label %latch{i}
+        latch{i}:
+        %again{i} = icmp ugt i32 %flags{i}, 1
+        br i1 %again{i}, label %head{i}, label %exit{i}
+        exit{i}:\n"
+    )
+}
+
+struct Writer {
+    private_space: u32,
+    convention: &'static str,
+    launch_bound: &'static str,
+    thread: &'static str,
+}
+
+impl Writer {
+    const ARRAY_BYTES: usize = 32;
+
+    fn new(target: &Target) -> Self {
+        let (private_space, convention, launch_bound, thread) = match target.family {
+            Family::Amdgpu => (
+                5,
+                "amdgpu_kernel",
+                r#""amdgpu-flat-work-group-size"="1,128""#,
+                "call i32 @llvm.amdgcn.workitem.id.x()",
+            ),
+            Family::Nvptx { .. } => {
+                (0, "ptx_kernel", r#""nvvm.maxntid"="128""#, "call i32 @llvm.nvvm.read.ptx.sreg.tid.x()")
+            }
+            Family::Spirv => (0, "spir_kernel", "", "load i32, ptr addrspace(1) %data"),
+            Family::Host => (0, "", "", "load i32, ptr addrspace(1) %data"),
+        };
+        Self { private_space, convention, launch_bound, thread }
+    }
+
+    fn pointer(&self) -> String {
+        format!("ptr addrspace({})", self.private_space)
+    }
+
+    fn kernel(&self, name: &str, body: &str) -> String {
+        let Self { convention, launch_bound, thread, .. } = self;
+        format!(
+            "define {convention} void @{name}(ptr addrspace(1) %data) {launch_bound} {{
+            %thread = {thread}
+            %mine = getelementptr i32, ptr addrspace(1) %data, i32 %thread
+            {body}ret void\n}}\n"
+        )
+    }
+
+    fn declare(&self, array: &str) -> String {
+        format!("%{array} = alloca [{} x i8], align 4, addrspace({})\n", Self::ARRAY_BYTES, self.private_space)
+    }
+
+    fn begin(&self, array: &str) -> String {
+        let (pointer, bytes) = (self.pointer(), Self::ARRAY_BYTES);
+        format!(
+            "call void @llvm.lifetime.start({pointer} %{array})
+            call void @llvm.memset({pointer} align 4 %{array}, i8 0, i32 {bytes}, i1 false)\n"
+        )
+    }
+
+    fn end(&self, array: &str) -> String {
+        format!("call void @llvm.lifetime.end({} %{array})\n", self.pointer())
+    }
+
+    /// Writes a byte and reads a word, both at offsets that differ among threads.
+    fn update(&self, array: &str, i: usize) -> String {
+        let (pointer, last_byte, last_word) = (self.pointer(), Self::ARRAY_BYTES - 1, Self::ARRAY_BYTES - 4);
+        format!(
+            "%in{i} = load volatile i32, ptr addrspace(1) %mine
+            %to{i} = and i32 %in{i}, {last_byte}
+            %byte{i} = trunc i32 %in{i} to i8
+            %write{i} = getelementptr inbounds i8, {pointer} %{array}, i32 %to{i}
+            store i8 %byte{i}, {pointer} %write{i}
+            %high{i} = lshr i32 %in{i}, 8
+            %from{i} = and i32 %high{i}, {last_word}
+            %read{i} = getelementptr inbounds i8, {pointer} %{array}, i32 %from{i}
+            %out{i} = load i32, {pointer} %read{i}
+            store volatile i32 %out{i}, ptr addrspace(1) %mine\n"
+        )
+    }
+}

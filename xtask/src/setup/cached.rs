@@ -1,0 +1,66 @@
+//! What goes into the tools folder, and needs no root.
+
+use crate::tools::{self, PythonTool, run};
+use anyhow::{Context, Result};
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+const NVCC: &str = "nvidia-cuda-nvcc==13.0.88";
+const POCL: [&str; 2] = ["pocl-cpu=7.1", "ocl-icd"];
+
+/// Fills a folder that then appears whole or not at all, unless `program` is already there.
+fn provide(what: &str, program: &Path, folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    if program.exists() {
+        return Ok(());
+    }
+    eprintln!("Installing in {}: {what}", folder.display());
+    let install = || {
+        fs::create_dir_all(tools::cache_dir())?;
+        let staging = tempfile::Builder::new().prefix(".installing").tempdir_in(tools::cache_dir())?;
+        fill(staging.path())?;
+        if folder.exists() {
+            fs::remove_dir_all(folder)?;
+        }
+        anyhow::Ok(fs::rename(&staging, folder)?)
+    };
+    install().with_context(|| format!("cannot install {what}"))
+}
+
+pub fn ptxas() -> Result<()> {
+    provide(&format!("ptxas, from PyPI's {NVCC}"), &tools::ptxas(), &tools::cuda_prefix(), |folder| {
+        pip_install(&["--no-deps", NVCC], folder)
+    })
+}
+
+pub fn python_tool(tool: PythonTool) -> Result<()> {
+    let pin = format!("{}=={}", tool.name, tool.version);
+    provide(&format!("PyPI's {pin}"), &tool.program(), &tool.folder(), |folder| pip_install(&[&pin], folder))
+}
+
+fn pip_install(arguments: &[&str], folder: &Path) -> Result<()> {
+    let mut pip = Command::new("python3");
+    pip.args(["-m", "pip", "install", "--only-binary=:all:", "--no-compile", "--target"]).arg(folder).args(arguments);
+    run(&mut pip).map(drop)
+}
+
+/// Debian's PoCL takes no SPIR-V, and its `spirv-val` rejects valid modules.
+pub fn pocl() -> Result<()> {
+    let prefix = tools::pocl_prefix();
+    if tools::spirv_val().exists() && prefix.join("etc/OpenCL/vendors/pocl.icd").exists() {
+        return Ok(());
+    }
+    eprintln!("Installing in {}: PoCL and spirv-val, from conda-forge's {}", prefix.display(), POCL.join(" "));
+    conda_create(&prefix, &POCL).context("cannot install PoCL and spirv-val")
+}
+
+fn conda_create(prefix: &Path, packages: &[&str]) -> Result<()> {
+    let installer = ["micromamba", "mamba", "conda"].into_iter().find_map(tools::on_path);
+    let mut create = Command::new(installer.context("to reach conda-forge, install micromamba, mamba or conda")?);
+    // An environment records its own path, so it cannot be made elsewhere and moved.
+    if prefix.exists() {
+        fs::remove_dir_all(prefix)?;
+    }
+    create.args(["create", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix"]).arg(prefix);
+    run(create.args(packages)).map(drop)
+}
