@@ -1,13 +1,17 @@
-//! Compiles `cpp/`, binds its C header and embeds the descriptors in `targets/`.
+//! Compiles `cpp/`, binds its C header, and embeds the descriptors in `targets/` and, for release, the plugin.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, Stdio};
 use std::{env, fs};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const LLVM_MAJOR: &str = "22";
+const ARCHIVE: &str = "libscratch_cpp.a";
+const BINDINGS: &str = "ffi.rs";
+/// The symbols that the plugin's C++ takes from its host's LLVM, one a line.
+const IMPORTS: &str = "imports.txt";
 
 fn main() -> ExitCode {
     match build() {
@@ -22,36 +26,134 @@ fn main() -> ExitCode {
 fn build() -> Result<()> {
     println!("cargo::rerun-if-changed=cpp");
     println!("cargo::rerun-if-changed=targets");
-    println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
+    for variable in ["LLVM_SYS_221_PREFIX", "CXX", "CXXFLAGS"] {
+        println!("cargo::rerun-if-env-changed={variable}");
+    }
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let llvm_config = find_llvm_config()?;
-    let include = query(&llvm_config, "--includedir")?;
-    let libraries = query(&llvm_config, "--libdir")?;
-
-    // rustup's LLVM is built without RTTI, so the plugin must not need any, whatever llvm-config says.
-    cc::Build::new()
-        .cpp(true)
-        .std("c++17")
-        .flags(["-fno-rtti", "-fno-exceptions", "-fvisibility-inlines-hidden", "-isystem", &include])
-        .include("cpp")
-        .files(files_under(Path::new("cpp"), "cpp")?)
-        .try_compile("scratch_cpp")?;
-
-    bindgen::builder()
-        .header("cpp/ffi.h")
-        .clang_arg(format!("-I{include}"))
-        .allowlist_item("(scratch|SCRATCH)_.*")
-        .blocklist_item("LLVM.*")
-        .default_enum_style(bindgen::EnumVariation::Rust { non_exhaustive: false })
-        .derive_default(true)
-        .layout_tests(false)
-        .generate()?
-        .write_to_file(out.join("ffi.rs"))?;
-
+    native::provide(&llvm_config, &out)?;
     embed_descriptors(&out)?;
+    if cfg!(feature = "cli") && !cfg!(clippy) && env::var("PROFILE")? == "release" {
+        embed_plugin(&out)?;
+    } else {
+        fs::write(out.join("embedded-plugin"), "")?;
+    }
+
     // Only a search path: the plugin must use its host's LLVM, so programs opt in with `link_llvm!`.
+    let libraries = query(&llvm_config, "--libdir")?;
     println!("cargo::rustc-link-search=native={libraries}");
     println!("cargo::rustc-link-arg-bins=-Wl,-rpath,{libraries}");
+    if !cfg!(clippy) {
+        println!("cargo::rustc-link-search=native={}", out.display());
+        println!("cargo::rustc-link-lib=static=scratch_cpp");
+        println!("cargo::rustc-link-lib=stdc++");
+    }
+    Ok(())
+}
+
+/// Makes the archive, its bindings and its list of imports.
+#[cfg(not(scratch_nested))]
+mod native {
+    use super::*;
+    use std::collections::BTreeSet;
+    use std::hash::{DefaultHasher, Hash, Hasher};
+
+    pub fn provide(llvm_config: &Path, out: &Path) -> Result<()> {
+        let include = query(llvm_config, "--includedir")?;
+        // rustup's LLVM is built without RTTI, so the plugin must not need any, whatever llvm-config says.
+        let mut cpp = cc::Build::new();
+        cpp.cpp(true).std("c++17").cargo_metadata(false).include("cpp");
+        cpp.flags(["-fno-rtti", "-fno-exceptions", "-fvisibility-inlines-hidden", "-isystem", &include]);
+        cpp.files(files_under(Path::new("cpp"), "cpp")?);
+
+        // This script also runs when only Rust or a descriptor has changed.
+        let stamp = out.join("cpp.stamp");
+        let state = fingerprint(&cpp, &query(llvm_config, "--version")?)?;
+        if fs::read_to_string(&stamp).is_ok_and(|built| built == state) {
+            return Ok(());
+        }
+        fs::write(&stamp, "")?;
+        bind(&include, out)?;
+        if cfg!(clippy) {
+            return Ok(fs::write(out.join(IMPORTS), "")?);
+        }
+        cpp.try_compile("scratch_cpp")?;
+        weaken_imports(Path::new(&query(llvm_config, "--bindir")?), out)?;
+        Ok(fs::write(stamp, state)?)
+    }
+
+    fn fingerprint(cpp: &cc::Build, llvm_version: &str) -> Result<String> {
+        let mut hasher = DefaultHasher::new();
+        (format!("{:?}", cpp.try_get_compiler()?.to_command()), llvm_version).hash(&mut hasher);
+        let headers = files_under(Path::new("cpp"), "h")?;
+        for file in cpp.get_files().chain(headers.iter().map(PathBuf::as_path)).chain([Path::new("build.rs")]) {
+            (file, fs::read(file)?).hash(&mut hasher);
+        }
+        Ok(hasher.finish().to_string())
+    }
+
+    fn bind(include: &str, out: &Path) -> Result<()> {
+        let bindings = bindgen::builder()
+            .header("cpp/ffi.h")
+            .clang_arg(format!("-I{include}"))
+            .allowlist_item("(scratch|SCRATCH)_.*")
+            .blocklist_item("LLVM.*")
+            .default_enum_style(bindgen::EnumVariation::Rust { non_exhaustive: false })
+            .derive_default(true)
+            .layout_tests(false)
+            .generate()?;
+        Ok(bindings.write_to_file(out.join(BINDINGS))?)
+    }
+
+    /// With weak imports the plugin loads into any LLVM, and so can say that it is the wrong one.
+    fn weaken_imports(tools: &Path, out: &Path) -> Result<()> {
+        let symbols = run(Command::new(tools.join("llvm-nm")).args(["-AgP", ARCHIVE]).current_dir(out))?;
+        let (mut used, mut defined) = (BTreeSet::new(), BTreeSet::new());
+        for line in symbols.lines() {
+            match line.split_whitespace().collect::<Vec<_>>()[..] {
+                [member, name, "U", ..] if !member.contains("-driver_") => used.insert(name),
+                [_, name, kind, ..] if kind != "U" => defined.insert(name),
+                _ => false,
+            };
+        }
+        let imports = used.difference(&defined).filter(|name| name.contains("4llvm"));
+        fs::write(out.join(IMPORTS), imports.flat_map(|name| [name, "\n"]).collect::<String>())?;
+        let mut objcopy = Command::new(tools.join("llvm-objcopy"));
+        run(objcopy.arg(format!("--weaken-symbols={IMPORTS}")).arg(ARCHIVE).current_dir(out)).map(drop)
+    }
+}
+
+/// Takes what the outer build has made.
+#[cfg(scratch_nested)]
+mod native {
+    use super::*;
+
+    pub fn provide(_: &Path, out: &Path) -> Result<()> {
+        for name in [ARCHIVE, BINDINGS, IMPORTS] {
+            let made = Path::new(&env::var("SCRATCH_OUTER_DIR")?).join(name);
+            println!("cargo::rerun-if-changed={}", made.display());
+            fs::copy(made, out.join(name))?;
+        }
+        Ok(())
+    }
+}
+
+/// `cargo install` installs programs only, so the program carries the plugin, which a nested cargo builds.
+fn embed_plugin(out: &Path) -> Result<()> {
+    println!("cargo::rerun-if-changed=src");
+    let folder = out.join("nested");
+    let outer_flags = env::var("CARGO_ENCODED_RUSTFLAGS")?;
+    let flags: Vec<_> = outer_flags.split_terminator('\x1f').chain(["--cfg", "scratch_nested"]).collect();
+    let mut cargo = Command::new(env::var("CARGO")?);
+    cargo.args(["rustc", "--lib", "--release", "--no-default-features", "--crate-type=cdylib", "--target-dir"]);
+    cargo.arg(&folder).args(["--", "-Cstrip=symbols"]);
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).env("SCRATCH_OUTER_DIR", out);
+    // The outer build holds the lock on any build folder that the user has configured.
+    run(cargo.env("CARGO_BUILD_BUILD_DIR", &folder))?;
+    // A configured `build.target` adds a level.
+    let places = [folder.join(env::var("TARGET")?), folder].map(|place| place.join("release/libscratch.so"));
+    let plugin = places.iter().find(|plugin| plugin.is_file()).ok_or("the nested build left no plugin")?;
+    fs::copy(plugin, out.join("embedded-plugin"))?;
     Ok(())
 }
 
@@ -67,7 +169,16 @@ fn find_llvm_config() -> Result<PathBuf> {
 }
 
 fn query(llvm_config: &Path, flag: &str) -> Result<String> {
-    Ok(String::from_utf8(Command::new(llvm_config).arg(flag).output()?.stdout)?.trim().to_owned())
+    run(Command::new(llvm_config).arg(flag))
+}
+
+fn run(command: &mut Command) -> Result<String> {
+    let program = command.get_program().display().to_string();
+    let output = command.stderr(Stdio::inherit()).output().map_err(|error| format!("cannot run {program}: {error}"))?;
+    if !output.status.success() {
+        return Err(format!("{program} failed ({})", output.status).into());
+    }
+    Ok(String::from_utf8(output.stdout)?.trim().to_owned())
 }
 
 fn files_under(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {

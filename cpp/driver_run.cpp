@@ -4,6 +4,7 @@
 
 #include <llvm/Analysis/RuntimeLibcallInfo.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
@@ -46,6 +47,19 @@ void scratch_list_features(scratch_text Name, scratch_sink Names) {
     for (const SubtargetFeatureKV &Feature : Subtarget->getAllProcessorFeatures())
       put(Names, Feature.Key);
 }
+
+void scratch_list_unknown_triple_parts(scratch_text Name, scratch_sink Parts) {
+  Triple Parsed(toRef(Name));
+  auto Check = [&](bool Known, StringRef Part) {
+    if (!Known && !is_contained({"", "unknown", "none"}, Part))
+      put(Parts, Part);
+  };
+  Check(Parsed.getArch() != Triple::UnknownArch, Parsed.getArchName());
+  Check(Parsed.getVendor() != Triple::UnknownVendor, Parsed.getVendorName());
+  Check(Parsed.getOS() != Triple::UnknownOS, Parsed.getOSName());
+}
+
+void scratch_demangle_symbol(scratch_text Symbol, scratch_sink Name) { put(Name, demangle(toRef(Symbol))); }
 
 bool scratch_check_data_layout(scratch_text Layout, scratch_sink Error) {
   Expected<DataLayout> Parsed = DataLayout::parse(toRef(Layout));

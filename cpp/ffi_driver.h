@@ -11,6 +11,10 @@ void scratch_initialize_back_ends(void);
 /* Each puts the names that the triple's back end knows, one a call, and none if there is no back end. */
 void scratch_list_processors(scratch_text triple, scratch_sink names);
 void scratch_list_features(scratch_text triple, scratch_sink names);
+/* Puts each part of the triple that means nothing to LLVM. */
+void scratch_list_unknown_triple_parts(scratch_text triple, scratch_sink parts);
+/* Puts the source form of a C++ symbol, and any other name as it is. */
+void scratch_demangle_symbol(scratch_text symbol, scratch_sink name);
 /* Returns false, and puts the cause, if `layout` is not a data layout. */
 bool scratch_check_data_layout(scratch_text layout, scratch_sink error);
 

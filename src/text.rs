@@ -22,7 +22,7 @@ pub fn shortened(text: &str, limit: usize) -> String {
 /// `; did you mean "x"?` for the candidate nearest to `word`, or nothing if none is near.
 pub(crate) fn suggestion<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     let word = shortened(word, 100).to_lowercase();
-    let scored = candidates.into_iter().map(|name| (strsim::damerau_levenshtein(&word, name), name));
+    let scored = candidates.into_iter().map(|name| (strsim::damerau_levenshtein(&word, &name.to_lowercase()), name));
     let nearest = scored.filter(|&(distance, name)| distance <= name.len().max(word.len()) / 2).min();
     nearest.map_or_else(String::new, |(_, name)| format!("; did you mean {name:?}?"))
 }

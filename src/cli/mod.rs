@@ -1,10 +1,15 @@
 //! The command line: one file a command, and what they share.
 
 mod compile;
+mod doctor;
+mod explain;
 mod files;
 mod flags;
+mod plugin_path;
+mod target;
+mod tools;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use scratch::driver::{self, ErrorKind};
 use scratch::text::printable;
 use std::io::Write;
@@ -22,12 +27,35 @@ struct Arguments {
 enum Command {
     /// Optimise an LLVM module, with placement, and write IR, bitcode, assembly or an object
     Compile(compile::Arguments),
+    /// Show what each kernel costs before and after, and where each private object lives and why
+    Explain(explain::Arguments),
+    /// List, show, write and check target descriptors
+    #[command(subcommand)]
+    Target(target::Command),
+    /// Print the path of libscratch.so, for opt, clang and rustc
+    PluginPath,
+    /// Print scratch.h, the header of scratchpads and placement hints
+    Header,
+    /// Check which compilers here can load the plugin, and which tools are missing
+    Doctor,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 pub fn main() -> ExitCode {
     driver::exit_cleanly_on_crash();
     let result = match Arguments::parse().command {
         Command::Compile(arguments) => compile::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
+        Command::Target(command) => target::run(&command),
+        Command::PluginPath => plugin_path::run(),
+        Command::Header => files::print(include_str!("../../cpp/include/scratch.h")),
+        Command::Doctor => doctor::run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "scratch", &mut script);
+            files::print(script)
+        }
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,
@@ -45,6 +73,7 @@ fn tell(severity: &str, message: &str) {
 
 type Result<T = ()> = std::result::Result<T, Failure>;
 
+#[derive(Debug)]
 struct Failure {
     message: String,
     status: u8,

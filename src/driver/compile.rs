@@ -1,12 +1,13 @@
 //! Repairs, optimises and emits one module.
 
+use super::check::{check_name, load_usable};
 use super::{Error, ErrorKind, Input, Level, Settings, on_large_stack, read::read};
 use crate::llvm::{self, Context, Machine, Module};
 use crate::options::Options;
 use crate::pipeline::Session;
 use crate::report::Report;
 use crate::target::{self, Descriptor};
-use crate::text::{printable, shortened, suggestion};
+use crate::text::{printable, shortened};
 
 /// What to produce.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,17 +59,15 @@ pub(super) struct Job<'a> {
 impl<'a> Job<'a> {
     pub fn start(context: &'a Context, input: Input<'a>, settings: &Settings) -> Result<Self, Error> {
         let options = settings.options.clone().or(Options::from_environment()?);
-        let named = options.target.as_deref().map(target::load).transpose()?;
-        if let Some(layout) = named.as_ref().and_then(|target| target.data_layout.as_deref()) {
-            let refuse = |cause| Error::new(ErrorKind::Settings, format!("the target's data-layout is wrong: {cause}"));
-            llvm::check_data_layout(layout).map_err(refuse)?;
-        }
+        let named = options.target.as_deref().map(load_usable).transpose()?;
         let module = read(context, input, named.as_ref())?;
-        let first = |key| module.function_attributes(key).into_iter().next().map(|(_, value)| value);
+        let first = |key| module.function_attribute(key);
         let (triple, processor) = (module.triple(), first("target-cpu"));
         let target = target::choose(&triple, processor.as_deref(), &settings.options, &options)?.descriptor;
         let processor = processor.unwrap_or_else(|| target.processor.clone());
-        check_processor(&triple, &processor)?;
+        // LLVM would only warn, and compile for some other processor.
+        check_name("processor", &processor, &llvm::processors(&triple), &triple)
+            .map_err(|problem| Error::new(ErrorKind::Settings, format!("{}: {problem}", input.name)))?;
 
         // NVPTX takes its PTX version from here and not from the functions. A descriptor's features may be too old
         // for a processor other than its own.
@@ -162,15 +161,4 @@ fn first_finding(findings: &str) -> String {
     let sentence = lines.next().into_iter();
     let values = lines.take_while(|line| !line.starts_with(char::is_uppercase)).take(2);
     sentence.chain(values).map(|line| shortened(line, 200)).collect::<Vec<_>>().join("\n")
-}
-
-/// LLVM would only warn, and compile for some other processor.
-fn check_processor(triple: &str, processor: &str) -> Result<(), Error> {
-    let known = llvm::processors(triple);
-    if processor.is_empty() || known.is_empty() || known.iter().any(|name| name == processor) {
-        return Ok(());
-    }
-    let hint = suggestion(processor, known.iter().map(String::as_str));
-    let processor = shortened(processor, 100);
-    Err(Error::new(ErrorKind::Settings, format!("this LLVM knows no processor {processor:?} for {triple}{hint}")))
 }

@@ -4,11 +4,18 @@
 //! the same time. Bad input is an [`Error`], but LLVM itself ends the process on some corrupt bitcode and on some IR
 //! that a back end cannot select; [`exit_cleanly_on_crash`] makes that a message and exit status 1.
 
+mod check;
 mod compile;
+mod explain;
+mod figures;
+mod probe;
 mod read;
 
 pub use crate::llvm::exit_cleanly_on_crash;
+pub use check::check_target;
 pub use compile::{Compiled, Emit, compile};
+pub use explain::{Explanation, Function, JSON_VERSION, Kernel, explain};
+pub use figures::{Figures, FiguresFrom};
 pub use read::{MAX_INPUT_BYTES, MAX_TYPE_NESTING};
 
 use crate::options::{OptionError, Options};
@@ -93,6 +100,11 @@ impl From<TargetError> for Error {
     fn from(error: TargetError) -> Self {
         Self::new(ErrorKind::Settings, error.to_string())
     }
+}
+
+/// The version of the LLVM that the program is linked with, such as `22.1.8`.
+pub fn llvm_version() -> String {
+    crate::llvm::version().map_or_else(|| "unknown".into(), |[major, minor, patch]| format!("{major}.{minor}.{patch}"))
 }
 
 /// Runs `work` on a stack that is deep enough for LLVM's recursion, whatever the caller's thread has.

@@ -70,6 +70,11 @@ pub fn features(triple: &str) -> Vec<String> {
     names(ffi::scratch_list_features, triple)
 }
 
+/// The first part of `triple` that means nothing to LLVM.
+pub fn unknown_triple_part(triple: &str) -> Option<String> {
+    names(ffi::scratch_list_unknown_triple_parts, triple).into_iter().next()
+}
+
 pub fn check_data_layout(layout: &str) -> Result<(), String> {
     sink::checked(|error| unsafe { ffi::scratch_check_data_layout(scratch_text::new(layout), error) })
 }

@@ -9,6 +9,7 @@ use super::unit::attribute;
 use crate::pipeline::Session;
 use llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer;
 use llvm_sys::core::*;
+use llvm_sys::debuginfo::LLVMStripModuleDebugInfo;
 use llvm_sys::prelude::*;
 use llvm_sys::target::{LLVMDisposeTargetData, LLVMSetModuleDataLayout};
 use llvm_sys::target_machine::LLVMCreateTargetDataLayout;
@@ -44,19 +45,13 @@ impl<'context> Module<'context> {
         unsafe { CStr::from_ptr(LLVMGetTarget(self.raw)) }.to_string_lossy().into_owned()
     }
 
-    /// The string attribute `key` of each defined function that has it, with the function's name.
-    pub fn function_attributes(&self, key: &str) -> Vec<(String, String)> {
+    /// The string attribute `key` of the first defined function that has it.
+    pub fn function_attribute(&self, key: &str) -> Option<String> {
         let present = |function: LLVMValueRef| (!function.is_null()).then_some(function);
         let first = present(unsafe { LLVMGetFirstFunction(self.raw) });
         std::iter::successors(first, |&function| present(unsafe { LLVMGetNextFunction(function) }))
             .filter(|&function| unsafe { LLVMIsDeclaration(function) } == 0)
-            .filter_map(|function| unsafe {
-                let value = attribute(function, key)?;
-                let mut size = 0;
-                let data = LLVMGetValueName2(function, &mut size);
-                Some((scratch_text { data, size }.read().into_owned(), value))
-            })
-            .collect()
+            .find_map(|function| unsafe { attribute(function, key) })
     }
 
     pub fn adopt_data_layout(&mut self, machine: &Machine) {
@@ -65,6 +60,10 @@ impl<'context> Module<'context> {
             LLVMSetModuleDataLayout(self.raw, layout);
             LLVMDisposeTargetData(layout);
         }
+    }
+
+    pub fn strip_debug_info(&mut self) {
+        unsafe { LLVMStripModuleDebugInfo(self.raw) };
     }
 
     pub fn types_nest_beyond(&self, limit: u32) -> bool {

@@ -1,6 +1,6 @@
 //! The entry point of `libscratch.so`. It is in Rust because rustc hides the symbols of C++ code.
 
-use super::{ffi, hooks::hooks};
+use super::{ffi, hooks::hooks, host};
 use std::ffi::{c_char, c_void};
 
 /// `llvm::PassPluginLibraryInfo`.
@@ -16,7 +16,8 @@ pub struct PluginInfo {
 #[unsafe(no_mangle)]
 pub extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
     PluginInfo {
-        api_version: 2,
+        // The host refuses any other version, in its own way.
+        api_version: if host::check() { 2 } else { 0 },
         name: c"scratch".as_ptr(),
         version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
         register,

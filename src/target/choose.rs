@@ -43,8 +43,8 @@ pub fn choose(
 
 fn architecture(triple: &str) -> &str {
     let first = triple.split('-').next().unwrap_or(triple);
-    // SPIR-V spells its version here, as in `spirv64v1.3`.
-    first.split_once("v1.").map_or(first, |(architecture, _)| architecture)
+    // Some spell their version here, as in `spirv64v1.3` and `air64_v27`.
+    first.split_once("v1.").or_else(|| first.split_once("_v")).map_or(first, |(architecture, _)| architecture)
 }
 
 impl Descriptor {
@@ -53,7 +53,7 @@ impl Descriptor {
     }
 
     /// `sm_90a` is `sm_90` with more instructions.
-    fn serves(&self, processor: &str) -> bool {
+    pub(crate) fn serves(&self, processor: &str) -> bool {
         processor == self.processor
             || (processor.starts_with("sm_") && processor.strip_suffix('a') == Some(&self.processor))
     }

@@ -1,10 +1,15 @@
 //! Target descriptors: all that differs between targets.
 
 mod choose;
+mod keys;
 mod load;
 mod occupancy;
 mod schema;
+mod write;
 
-pub use choose::{Choice, choose};
-pub use load::{TargetError, builtin_names, load};
+pub(crate) use choose::choose;
+pub use keys::json_schema;
+pub(crate) use load::Layers;
+pub use load::{MAX_DESCRIPTOR_BYTES, MAX_EXTENDS_DEPTH, TargetError, builtin_names, load};
 pub use schema::*;
+pub use write::template;

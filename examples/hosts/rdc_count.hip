@@ -1,0 +1,3 @@
+#include "kernel.h"
+
+__device__ unsigned count(unsigned *counts, unsigned symbol) { return ++counts[symbol % 64]; }

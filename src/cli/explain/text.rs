@@ -1,0 +1,138 @@
+//! An explanation for people: a table for each kernel, and a note in rustc's manner for each object.
+
+use super::snippet::{Mark, Sources};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer};
+use scratch::driver::{Explanation, Figures, FiguresFrom, Kernel};
+use scratch::report::{Home, Location, ObjectReport};
+use scratch::text::{printable, shortened};
+
+pub fn render(explanation: &Explanation, colour: bool) -> String {
+    let Explanation { kernels, functions, .. } = explanation;
+    let objects = || kernels.iter().map(|kernel| &kernel.function).chain(functions).flat_map(|owner| &owner.objects);
+    let sources = Sources::read(objects().flat_map(|object| [object.location.as_ref(), blocked_at(object)]).flatten());
+    let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+    let show = |group: Group| renderer.render(&[group]);
+
+    let mut paragraphs = vec![heading(explanation)];
+    for kernel in kernels {
+        paragraphs.push(format!("kernel {}\n{}", one_line(&kernel.function.name), table(kernel)));
+        let has_scratch = kernel.after.has_scratch();
+        paragraphs.extend(kernel.function.objects.iter().map(|object| show(note(object, has_scratch, &sources))));
+        if has_scratch && !kernel.function.objects.iter().any(|object| object.home.uses_scratch()) {
+            paragraphs.push(show(other_scratch(kernel)));
+        }
+    }
+    for function in functions.iter().filter(|function| !function.objects.is_empty()) {
+        paragraphs.push(format!("function {}", one_line(&function.name)));
+        paragraphs
+            .extend(function.objects.iter().map(|object| show(note(object, explanation.scratch_remains, &sources))));
+    }
+    let (total, left) = (objects().count(), objects().filter(|object| object.home.uses_scratch()).count());
+    let with_scratch = kernels.iter().filter(|kernel| kernel.after.has_scratch()).count();
+    let mut summary = format!(
+        "kernels with scratch: {with_scratch} of {}; objects left in memory: {left} of {total}\n",
+        kernels.len()
+    );
+    if objects().any(|object| object.location.is_none()) && sources.is_empty() {
+        summary += "compile with -g to see source names and lines\n";
+    }
+    paragraphs.push(summary);
+    paragraphs.join("\n\n")
+}
+
+fn heading(Explanation { target, processor, policy, figures_from, .. }: &Explanation) -> String {
+    let processor = if processor.is_empty() || processor == target { String::new() } else { format!(" ({processor})") };
+    let source = match figures_from {
+        FiguresFrom::BackEnd => "from LLVM's back end",
+        FiguresFrom::Ptxas => "from ptxas",
+        FiguresFrom::BeforePtxas => "are before ptxas, which may remove small arrays and add spills",
+        _ => "are from the IR, before the target's own compiler",
+    };
+    one_line(&format!("target {target}{processor}, policy {policy}; figures {source}"))
+}
+
+fn table(kernel: &Kernel) -> String {
+    let row = |label: &str, cells: [String; 5]| {
+        cells.iter().fold(format!("  {label:<6}"), |line, cell| format!("{line} {cell:>10}"))
+    };
+    let cells = |figures: &Figures| {
+        let cell = |figure: Option<u64>, unit| figure.map_or_else(|| "-".into(), |number| format!("{number}{unit}"));
+        [
+            cell(figures.scratch_bytes, if figures.dynamic_stack { "+ B" } else { " B" }),
+            cell(figures.shared_bytes, " B"),
+            cell(figures.registers, ""),
+            cell(figures.spilled_bytes, " B"),
+            cell(figures.occupancy, ""),
+        ]
+    };
+    let unit = match (kernel.occupancy_block_size, kernel.after.occupancy) {
+        (Some(block), _) => format!(" (warps an SM, at {block} threads a block)"),
+        (None, Some(_)) => " (waves a SIMD)".to_owned(),
+        (None, None) => String::new(),
+    };
+    let titles = ["scratch", "shared", "registers", "spills", "occupancy"].map(str::to_owned);
+    let before = kernel.before.unwrap_or_default();
+    [row("", titles) + &unit, row("before", cells(&before)), row("after", cells(&kernel.after))].join("\n")
+}
+
+/// `has_scratch` is the back end's verdict on the code that holds the object.
+fn note<'a>(object: &'a ObjectReport, has_scratch: bool, sources: &'a Sources) -> Group<'a> {
+    let size = object.bytes.map_or_else(|| "sized at run time".into(), |bytes| format!("{bytes} B"));
+    let title = one_line(&format!("`{}` ({size}) {}", object.name, whereabouts(object.home, has_scratch)));
+    let level = if object.home.uses_scratch() && has_scratch { Level::WARNING } else { Level::NOTE };
+    let declared = object.location.as_ref();
+    let declared =
+        declared.map(|location| Mark { location, word: &object.name, kind: AnnotationKind::Primary, label: "" });
+    let shown = blocked_at(object).filter(|location| sources.has(location));
+    let blocked = shown.map(|location| Mark {
+        location,
+        word: "",
+        kind: AnnotationKind::Context,
+        label: "kept in memory by this",
+    });
+    let marks: Vec<_> = declared.into_iter().chain(blocked).collect();
+
+    let mut remarks = vec![Level::NOTE.with_name("why").message(one_line(&object.reason))];
+    if let Some(blocker) = object.blocker.as_ref().filter(|_| shown.is_none()) {
+        let place = blocker.location.as_ref().map(|at| format!(" at {}:{}", at.file, at.line)).unwrap_or_default();
+        remarks
+            .push(Level::NOTE.message(one_line(&format!("kept in memory by `{}`{place}", blocker.instruction.trim()))));
+    }
+    remarks.extend(object.advice.iter().map(|advice| Level::HELP.message(one_line(advice))));
+    level.primary_title(title).id(object.code).elements(sources.show(&marks)).elements(remarks)
+}
+
+fn whereabouts(home: Home, has_scratch: bool) -> &'static str {
+    match home {
+        Home::Registers => "is in registers",
+        Home::Shared => "is in shared memory",
+        Home::Slab => "is in a slab of shared memory",
+        Home::Split => "is in shared memory, and partly in scratch",
+        Home::Constant => "is one constant table for all threads",
+        Home::Argument => "is read from the kernel's argument",
+        Home::Memory if has_scratch => "stays in scratch",
+        Home::Memory => "is left to the back end, which keeps it out of scratch",
+        _ => home.name(),
+    }
+}
+
+/// For a kernel whose own objects do not account for its scratch.
+fn other_scratch(kernel: &Kernel) -> Group<'static> {
+    let cause = if kernel.after.spilled_bytes.is_some_and(|bytes| bytes > 0) {
+        "the back end ran out of registers and spilled; a smaller launch bound allows each thread more"
+    } else if !kernel.function.callees.is_empty() {
+        "the functions that it still calls need a stack"
+    } else {
+        "the back end needs a stack, as it does for calls and for some vector operations"
+    };
+    let title = Level::WARNING.primary_title("scratch remains, but none of the kernel's own objects is in it");
+    title.element(Level::NOTE.with_name("why").message(cause))
+}
+
+fn blocked_at(object: &ObjectReport) -> Option<&Location> {
+    object.blocker.as_ref()?.location.as_ref()
+}
+
+fn one_line(text: &str) -> String {
+    printable(&shortened(text, 1000)).replace('\n', "\\n")
+}

@@ -1,0 +1,80 @@
+//! `scratch plugin-path`.
+
+use super::{Failure, Result, files};
+use std::hash::{DefaultHasher, Hasher};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+const PLUGIN: &str = "libscratch.so";
+/// Empty except in a release build.
+const EMBEDDED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/embedded-plugin"));
+
+pub fn run() -> Result {
+    files::print([find()?.as_os_str().as_bytes(), b"\n"].concat())
+}
+
+/// The plugin beside this program, as in a build folder or an archive; else the embedded one, written out.
+pub fn find() -> Result<PathBuf> {
+    let program = env::current_exe().unwrap_or_default();
+    let folders = [program.parent().map(Path::to_owned), program.ancestors().nth(2).map(|prefix| prefix.join("lib"))];
+    if let Some(plugin) = folders.into_iter().flatten().map(|folder| folder.join(PLUGIN)).find(|path| path.is_file()) {
+        return Ok(plugin);
+    }
+    if EMBEDDED.is_empty() {
+        return Err(Failure::new(format!(
+            "{PLUGIN} is not beside {}, and a debug build holds no copy",
+            program.display()
+        )));
+    }
+    let configured = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    let cache = configured.or_else(|| Some(env::home_dir()?.join(".cache")));
+    let refuse = |cause| Failure::new(format!("cannot write out the plugin: {cause}; set XDG_CACHE_HOME to a folder"));
+    let cache = cache.ok_or_else(|| refuse("there is no home folder".to_owned()))?;
+    write_out(EMBEDDED, &cache).map_err(|error| refuse(format!("{}: {error}", cache.display())))
+}
+
+/// Each build has its own folder, and the file appears whole, so callers at the same moment cannot disturb each other.
+fn write_out(plugin: &[u8], cache: &Path) -> io::Result<PathBuf> {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(plugin);
+    let folder = cache.join(format!("gpu-scratch/plugins/{}-{:016x}", env!("CARGO_PKG_VERSION"), hasher.finish()));
+    let path = folder.join(PLUGIN);
+    if !fs::read(&path).is_ok_and(|found| found == plugin) {
+        fs::create_dir_all(folder)?;
+        files::replace(&path, plugin)?;
+    }
+    Ok(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::sync::Barrier;
+
+    #[test]
+    fn first_calls_at_the_same_moment_all_get_the_whole_plugin() {
+        const CALLERS: usize = 16;
+        let (cache, start) = (tempfile::tempdir().unwrap(), Barrier::new(CALLERS));
+        let plugin = vec![7; 1 << 20];
+        std::thread::scope(|scope| {
+            for _ in 0..CALLERS {
+                scope.spawn(|| {
+                    start.wait();
+                    assert!(fs::read(write_out(&plugin, cache.path()).unwrap()).unwrap() == plugin);
+                });
+            }
+        });
+        let path = write_out(&plugin, cache.path()).unwrap();
+        assert_eq!(fs::read_dir(path.parent().unwrap()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_damaged_copy_is_replaced_and_another_build_is_kept() {
+        let cache = tempfile::tempdir().unwrap();
+        let (old, new) = (write_out(b"old", cache.path()).unwrap(), write_out(b"new", cache.path()).unwrap());
+        fs::write(&new, b"ne").unwrap();
+        assert_eq!(write_out(b"new", cache.path()).unwrap(), new);
+        assert_eq!([fs::read(old).unwrap(), fs::read(new).unwrap()], [b"old", b"new"]);
+    }
+}
