@@ -32,7 +32,7 @@ impl fmt::Display for Rejection {
 pub type Verdict<T> = Result<T, Rejection>;
 
 /// Runs one stage of a compile, named `tool` in its rejection.
-fn stage(tool: &str, command: &mut Command, input: &[u8]) -> Result<Verdict<process::Finished>> {
+pub(crate) fn stage(tool: &str, command: &mut Command, input: &[u8]) -> Result<Verdict<process::Finished>> {
     // Symbolising a crash takes seconds, and only its first lines are kept.
     let finished = process::measure(command.env("LLVM_DISABLE_SYMBOLIZATION", "1"), input)?;
     if finished.status.success() {

@@ -1,6 +1,133 @@
-#[derive(clap::Args)]
-pub struct Args {}
+//! Runs random programs before and after the passes, and shrinks any that the passes break.
 
-pub fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("not implemented")
+mod device;
+mod generate;
+pub mod platform;
+mod sanitize;
+mod setting;
+mod stress;
+mod tally;
+mod trial;
+
+use crate::compile::target::Target;
+use crate::process::Jobs;
+use crate::tools::{self, Product};
+use anyhow::{Result, ensure};
+use setting::{BATCH, Setting};
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Mutex;
+use trial::Trial;
+
+pub use tally::Tally;
+
+#[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Runner {
+    /// The interpreter, for every GPU target
+    Host,
+    /// PoCL, for SPIR-V
+    Pocl,
+    /// The first NVIDIA GPU
+    Nvidia,
+}
+
+#[derive(clap::Parser)]
+pub struct Args {
+    /// How many programs to run
+    #[arg(short = 'n', long, default_value_t = 1000)]
+    programs: u64,
+    /// The number of the first program, which decides it and its target, options and passes
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// Where the programs run; a device's results are held against the interpreter's
+    #[arg(long, value_enum, default_value_t = Runner::Host)]
+    on: Runner,
+    /// A built-in descriptor; repeat for several [default: each that suits --on]
+    #[arg(long = "target", value_name = "NAME", value_parser = Target::named)]
+    targets: Vec<Target>,
+    /// Also send one program in so many through check-llc; 0 sends none
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    llc_every: u64,
+    /// Take the programs from llvm-stress, and only compile them
+    #[arg(long, conflicts_with = "on")]
+    stress: bool,
+    /// Build the C++ with AddressSanitizer and UBSan, and use that
+    #[arg(long, conflicts_with = "on")]
+    sanitize: bool,
+    /// With `--on nvidia`: save the kernels for --replay instead of running them
+    #[arg(long, value_name = "FOLDER")]
+    save: Option<PathBuf>,
+    /// Run saved kernels on this machine's GPU, which needs no LLVM
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["on", "save", "stress", "sanitize"])]
+    replay: Option<PathBuf>,
+    /// Run a device's kernels under this command, such as 'compute-sanitizer --error-exitcode 1'
+    #[arg(long, value_name = "COMMAND", default_value = "", hide_default_value = true)]
+    under: String,
+    /// Where shrunk failures go [default: target/fuzz]
+    #[arg(long, value_name = "FOLDER")]
+    failures: Option<PathBuf>,
+    /// Start no further batch after this many failures
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    max_failures: u64,
+    /// Runs one module's kernels in this process, so that a fault ends no other
+    #[arg(long, hide = true)]
+    launch: Option<PathBuf>,
+    #[command(flatten)]
+    jobs: Jobs,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    if let Some(image) = &args.launch {
+        return device::launch_from_standard_input(image);
+    }
+    if let Some(folder) = &args.replay {
+        return device::replay(folder, &args);
+    }
+    if args.sanitize && !sanitize::is_active() {
+        return sanitize::build_and_rerun();
+    }
+    let tally = campaign(&Product::build()?, &args)?;
+    print!("{tally}");
+    tally.conclude()
+}
+
+/// What the batches of one run share.
+struct Campaign<'a> {
+    product: &'a Product,
+    args: &'a Args,
+    tally: Mutex<Tally>,
+    /// Only the first failure of each kind is shrunk.
+    kinds_seen: Mutex<BTreeSet<String>>,
+}
+
+pub fn campaign(product: &Product, args: &Args) -> Result<Tally> {
+    ensure!(args.save.is_none() || args.on == Runner::Nvidia, "--save needs `--on nvidia`");
+    let targets = setting::targets(&args.targets, args.on)?;
+    let campaign = Campaign { product, args, tally: Mutex::default(), kinds_seen: Mutex::default() };
+    let end = args.seed.saturating_add(args.programs);
+    let batches: Vec<u64> = (args.seed / BATCH..end.div_ceil(BATCH)).collect();
+    args.jobs.map(&format!("batches of {BATCH} programs"), &batches, |&batch| {
+        if campaign.count(|tally| tally.failures) >= args.max_failures {
+            return Ok(());
+        }
+        let seeds: Range<u64> = (batch * BATCH).max(args.seed)..(batch * BATCH).saturating_add(BATCH).min(end);
+        let setting = Setting::draw(batch, &targets, args.on != Runner::Host)?;
+        Trial { campaign: &campaign, setting: &setting }.run(seeds)
+    })?;
+    Ok(campaign.count(std::mem::take))
+}
+
+impl Campaign<'_> {
+    fn count<T>(&self, change: impl FnOnce(&mut Tally) -> T) -> T {
+        change(&mut self.tally.lock().expect("nothing panics while holding the lock"))
+    }
+
+    fn is_new_kind(&self, kind: String) -> bool {
+        self.kinds_seen.lock().expect("nothing panics while holding the lock").insert(kind)
+    }
+
+    fn failure_folder(&self) -> PathBuf {
+        self.args.failures.clone().unwrap_or_else(|| tools::target_dir().join("fuzz"))
+    }
 }

@@ -18,6 +18,7 @@ mod types;
 pub use ir::Module;
 pub use launch::{Launch, Outcome, argument_bytes};
 pub use memory::Family;
+pub(crate) use types::{Kind, Layout, Type};
 
 use anyhow::{Context, Result};
 

@@ -29,6 +29,8 @@ pub enum Argument<'a> {
     U32(u32),
     U64(u64),
     F32(f32),
+    /// An aggregate of at least one byte, passed by value.
+    Bytes(&'a [u8]),
 }
 
 /// Blocks in the grid and threads in a block.
@@ -116,6 +118,7 @@ impl Gpu {
                 Argument::U32(value) => launch.arg(value),
                 Argument::U64(value) => launch.arg(value),
                 Argument::F32(value) => launch.arg(value),
+                Argument::Bytes(bytes) => launch.arg(&bytes[0]),
             };
         }
         let config = LaunchConfig { grid_dim: shape.grid.into(), block_dim: shape.block.into(), shared_mem_bytes: 0 };
@@ -178,6 +181,7 @@ impl Argument<'_> {
         match self {
             Self::Buffer(_) | Self::U64(_) => 8,
             Self::U32(_) | Self::F32(_) => 4,
+            Self::Bytes(bytes) => bytes.len(),
         }
     }
 }

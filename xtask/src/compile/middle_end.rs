@@ -52,7 +52,8 @@ pub fn plugin_alone(module: &[u8], target: &Target, plugin: &Path, options: &str
     run_plugin("scratch", module, target, plugin, options)
 }
 
-fn run_plugin(
+/// Runs any pipeline with the plugin loaded, then the verifier.
+pub fn run_plugin(
     passes: &str,
     module: &[u8],
     target: &Target,

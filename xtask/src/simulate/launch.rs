@@ -106,7 +106,8 @@ impl Module {
             Some(value.split(',').filter_map(|number| number.trim().parse::<u32>().ok()))
         };
         let amdgpu = numbers("\"amdgpu-flat-work-group-size\"").and_then(Iterator::last);
-        Ok(amdgpu.or(numbers("\"nvvm.maxntid\"").map(Iterator::product)).unwrap_or(LARGEST_BLOCK))
+        let nvptx = numbers("\"nvvm.reqntid\"").or_else(|| numbers("\"nvvm.maxntid\"")).map(Iterator::product);
+        Ok(amdgpu.or(nvptx).unwrap_or(LARGEST_BLOCK))
     }
 
     pub fn run(&self, kernel: &str, launch: &Launch) -> Result<Outcome> {

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 use std::cell::OnceCell;
+use std::fmt;
 use std::rc::Rc;
 
 /// The bits of one scalar, or `None` for poison. An integer wider than a lane takes several, lowest first.
@@ -152,6 +153,39 @@ impl Type {
             }
             Some(value & mask(field.bits))
         }));
+    }
+}
+
+impl Type {
+    /// What encloses the members of a vector or an aggregate. Any struct that is aligned to one byte may as well be packed.
+    pub fn brackets(&self) -> (&'static str, &'static str) {
+        match self.kind {
+            Kind::Vector(_) => ("<", ">"),
+            Kind::Array(_) => ("[", "]"),
+            _ if self.align == 1 => ("<{ ", " }>"),
+            _ => ("{ ", " }"),
+        }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (open, close) = self.brackets();
+        match &self.kind {
+            Kind::Void => f.write_str("void"),
+            Kind::Integer => write!(f, "i{}", self.bits),
+            Kind::Float if self.bits == 16 => f.write_str("half"),
+            Kind::Float => f.write_str(if self.bits == 32 { "float" } else { "double" }),
+            Kind::Pointer { space: 0 } => f.write_str("ptr"),
+            Kind::Pointer { space } => write!(f, "ptr addrspace({space})"),
+            Kind::Vector(element) | Kind::Array(element) => {
+                write!(f, "{open}{} x {element}{close}", self.lanes / element.lanes.max(1))
+            }
+            Kind::Struct(members) => {
+                let members: Vec<_> = members.iter().map(|(_, member)| member.to_string()).collect();
+                write!(f, "{open}{}{close}", members.join(", "))
+            }
+        }
     }
 }
 

@@ -1,0 +1,227 @@
+//! Takes a batch of programs through the passes and the checks, then finds and shrinks those that fail.
+
+use super::generate::{Program, Recipe, generate};
+use super::setting::Setting;
+use super::{Campaign, Runner, device, stress};
+use crate::check_llc::check_module;
+use crate::compile::Cache;
+use crate::compile::middle_end::{self, Optimised};
+use crate::simulate::{self, Launch, Module};
+use anyhow::Result;
+use std::fs;
+use std::ops::Range;
+
+/// The value, or what is wrong with the programs. Trouble with the tools themselves is an `anyhow` error instead.
+pub type Finding<T> = Result<T, String>;
+
+/// Gives the value of a [`Finding`], or returns its fault.
+macro_rules! sound {
+    ($finding:expr) => {
+        match $finding {
+            Ok(value) => value,
+            Err(fault) => return Ok(Err(format!("{fault:#}"))),
+        }
+    };
+}
+pub(super) use sound;
+
+pub struct Trial<'a> {
+    pub campaign: &'a Campaign<'a>,
+    pub setting: &'a Setting,
+}
+
+impl Trial<'_> {
+    pub fn run(&self, seeds: Range<u64>) -> Result<()> {
+        let args = self.campaign.args;
+        let programs = seeds.map(|seed| match args.stress {
+            true => stress::program(&self.setting.rules, seed),
+            false => Ok(generate(&self.setting.rules, Recipe { seed, ..Recipe::default() })),
+        });
+        let programs: Vec<Program> = programs.collect::<Result<_>>()?;
+        // A device that refuses one kernel of a SPIR-V module refuses them all, and often does.
+        for group in programs.chunks(if args.on == Runner::Pocl { 1 } else { programs.len().max(1) }) {
+            self.sift(group)?;
+        }
+        for program in programs.iter().filter(|it| args.llc_every > 0 && it.recipe.seed % args.llc_every == 0) {
+            match self.through_back_ends(program)? {
+                Ok(compiled) => self.campaign.count(|tally| tally.compiled += u64::from(compiled)),
+                Err(fault) => self.report(program, fault, |smaller| Ok(self.through_back_ends(smaller)?.err()))?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Examines a group, and on a failure each half of it. Returns whether a program of it fails alone.
+    fn sift(&self, programs: &[Program]) -> Result<bool> {
+        let fault = match self.examine(programs, &self.setting.full_options(), self.setting.pipeline.passes)? {
+            Ok(after) => return self.accept(programs, &after).map(|()| false),
+            Err(fault) => fault,
+        };
+        if let [program] = programs {
+            if self.is_excused(program)? {
+                println!("Program {} fails without promotion too: {}", program.recipe.seed, first_line(&fault));
+                self.campaign.count(|tally| tally.excused += 1);
+            } else {
+                self.report(program, fault, |smaller| self.own_fault(smaller))?;
+            }
+            return Ok(true);
+        }
+        let (front, back) = programs.split_at(programs.len() / 2);
+        if !(self.sift(front)? | self.sift(back)?) {
+            self.campaign.count(|tally| tally.failures += 1);
+            self.write_failure(programs, &format!("{fault}\n(only with {} programs in one module)", programs.len()))?;
+        }
+        Ok(true)
+    }
+
+    fn accept(&self, programs: &[Program], after: &Optimised) -> Result<()> {
+        if let Some(folder) = &self.campaign.args.save {
+            let (module, setting) = (self.module(programs), self.setting);
+            let unpromoted = self.passes(&module, &setting.repair_only(), setting.pipeline.passes)?.ok();
+            device::save(folder, programs, &module, &after.ir, unpromoted.as_ref().map(|it| &*it.ir), &setting.target)?;
+        }
+        self.campaign.count(|tally| {
+            tally.passed += programs.len() as u64;
+            for object in &after.objects {
+                *tally.homes.entry(object.home.clone()).or_default() += 1;
+            }
+        });
+        Ok(())
+    }
+
+    fn module(&self, programs: &[Program]) -> String {
+        let definitions: String = programs.iter().map(|program| program.definitions.as_str()).collect();
+        self.setting.rules.platform.module(&definitions)
+    }
+
+    fn passes(&self, module: &str, options: &str, passes: &str) -> Result<Finding<Optimised>> {
+        let plugin = &self.campaign.product.plugin;
+        Ok(Ok(sound!(middle_end::run_plugin(passes, module.as_bytes(), &self.setting.target, plugin, options)?)))
+    }
+
+    /// Every check but check-llc.
+    fn examine(&self, programs: &[Program], options: &str, passes: &str) -> Result<Finding<Optimised>> {
+        let (module, args) = (self.module(programs), self.campaign.args);
+        let after = sound!(self.passes(&module, options, passes)?);
+        if !args.stress {
+            sound!(same_results(programs, &module, &after.ir));
+        }
+        let again = sound!(self.passes(&after.ir, options, self.setting.pipeline.again)?);
+        sound!(unchanged(&after.ir, &again.ir));
+        if args.on != Runner::Host {
+            let image = sound!(device::compile(&after.ir, &self.setting.target)?);
+            if args.save.is_none() {
+                sound!(device::check(programs, &module, &image, &self.setting.target, &args.under)?);
+            }
+        }
+        Ok(Ok(after))
+    }
+
+    /// Whether the repairs alone are right, and the rest of the compile fails even when nothing is promoted.
+    fn is_excused(&self, program: &Program) -> Result<bool> {
+        let (programs, options) = (std::slice::from_ref(program), self.setting.repair_only());
+        let module = self.module(programs);
+        let repairs_hold = self
+            .passes(&module, &options, "scratch")?
+            .is_ok_and(|repaired| self.campaign.args.stress || same_results(programs, &module, &repaired.ir).is_ok());
+        Ok(repairs_hold && self.examine(programs, &options, self.setting.pipeline.passes)?.is_err())
+    }
+
+    fn own_fault(&self, program: &Program) -> Result<Option<String>> {
+        let (programs, setting) = (std::slice::from_ref(program), self.setting);
+        let Err(fault) = self.examine(programs, &setting.full_options(), setting.pipeline.passes)? else {
+            return Ok(None);
+        };
+        Ok((!self.is_excused(program)?).then_some(fault))
+    }
+
+    /// Uses the built-in descriptor, since a random one may promise what the hardware lacks. Tells whether any back
+    /// end took the program.
+    fn through_back_ends(&self, program: &Program) -> Result<Finding<bool>> {
+        let (module, Setting { target, options, .. }) = (self.module(std::slice::from_ref(program)), self.setting);
+        let report =
+            check_module(module.as_bytes(), target, &self.campaign.product.plugin, options, &Cache::temporary()?)?;
+        Ok(match report.failures.first() {
+            Some(failure) => Err(format!("check-llc at -O3, {failure}")),
+            None => Ok(report.comparisons.iter().any(|comparison| comparison.after.is_ok())),
+        })
+    }
+
+    fn report(
+        &self,
+        program: &Program,
+        fault: String,
+        test: impl Fn(&Program) -> Result<Option<String>>,
+    ) -> Result<()> {
+        self.campaign.count(|tally| tally.failures += 1);
+        let kind = kind_of(&fault);
+        if !self.campaign.is_new_kind(kind.clone()) {
+            println!("FAILED program {}, like an earlier one: {}", program.recipe.seed, first_line(&fault));
+            return Ok(());
+        }
+        let (mut smallest, mut fault, mut progress) = (None, fault, true);
+        while std::mem::take(&mut progress) {
+            for part in smallest.as_ref().unwrap_or(program).parts.clone() {
+                let current: &Program = smallest.as_ref().unwrap_or(program);
+                let mut recipe = current.recipe.clone();
+                recipe.left_out.insert(part);
+                let smaller = generate(&self.setting.rules, recipe);
+                if smaller.definitions.len() < current.definitions.len()
+                    && let Some(found) = test(&smaller)?.filter(|found| kind_of(found) == kind)
+                {
+                    (smallest, fault, progress) = (Some(smaller), found, true);
+                }
+            }
+        }
+        self.write_failure(std::slice::from_ref(smallest.as_ref().unwrap_or(program)), &fault)
+    }
+
+    fn write_failure(&self, programs: &[Program], fault: &str) -> Result<()> {
+        let (seed, folder) = (programs[0].recipe.seed, self.campaign.failure_folder());
+        let path = folder.join(format!("{seed}.ll"));
+        let mut text: String = fault.lines().map(|line| format!("; {line}\n")).collect();
+        text += &self.setting.describe();
+        for kernel in programs.iter().flat_map(|program| &program.kernels) {
+            text += &format!("; Block of {}: {:?}\n", kernel.name, kernel.block);
+        }
+        fs::create_dir_all(folder)?;
+        fs::write(&path, text + &self.module(programs))?;
+        println!("FAILED program {seed} on {}: {fault}\n  shrunk to {}", self.setting.target.name, path.display());
+        Ok(())
+    }
+}
+
+fn same_results(programs: &[Program], before: &str, after: &str) -> Result<()> {
+    let (before, after) = (Module::parse(before)?, Module::parse(after)?);
+    for program in programs {
+        for kernel in &program.kernels {
+            simulate::compare(&before, &after, &kernel.name, &Launch::sampled(kernel.block, program.recipe.seed))?;
+        }
+    }
+    Ok(())
+}
+
+/// Comments are left out: they list a block's predecessors in an order that printing and parsing does not keep.
+/// So are target features, which `opt` appends to on every run.
+pub fn unchanged(first: &str, second: &str) -> Finding<()> {
+    fn code(text: &str) -> impl Iterator<Item = &str> {
+        let up_to = |mark| move |line| str::split_once(line, mark).map_or(line, |(code, _)| code);
+        text.lines().map(up_to(";")).map(up_to("\"target-features\"")).chain(["the end"])
+    }
+    match code(first).zip(code(second)).find(|(before, after)| before != after) {
+        Some((before, after)) => Err(format!("a second run changes the module\n`{before}` becomes `{after}`")),
+        None => Ok(()),
+    }
+}
+
+fn first_line(fault: &str) -> &str {
+    fault.lines().next().unwrap_or_default()
+}
+
+/// The opening words of a fault, without the names and numbers that change as a program shrinks.
+fn kind_of(fault: &str) -> String {
+    let plain = first_line(fault).split([' ', ':', ',']).filter(|word| word.chars().all(char::is_alphabetic));
+    let words: Vec<_> =
+        plain.filter(|word| !word.is_empty()).take(if fault.contains(" rejects it") { 12 } else { 4 }).collect();
+    words.join(" ")
+}
