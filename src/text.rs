@@ -23,6 +23,6 @@ pub fn shortened(text: &str, limit: usize) -> String {
 pub(crate) fn suggestion<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     let word = shortened(word, 100).to_lowercase();
     let scored = candidates.into_iter().map(|name| (strsim::damerau_levenshtein(&word, &name.to_lowercase()), name));
-    let nearest = scored.filter(|&(distance, name)| distance <= name.len().max(word.len()) / 2).min();
+    let nearest = scored.filter(|&(distance, name)| distance <= name.len().max(word.chars().count()) / 2).min();
     nearest.map_or_else(String::new, |(_, name)| format!("; did you mean {name:?}?"))
 }

@@ -61,7 +61,7 @@ impl<'a> Job<'a> {
         let options = settings.options.clone().or(Options::from_environment()?);
         let named = options.target.as_deref().map(load_usable).transpose()?;
         let module = read(context, input, named.as_ref())?;
-        let first = |key| module.function_attribute(key);
+        let first = |key| module.function_attributes(key).next();
         let (triple, processor) = (module.triple(), first("target-cpu"));
         let target = target::choose(&triple, processor.as_deref(), &settings.options, &options)?.descriptor;
         let processor = processor.unwrap_or_else(|| target.processor.clone());

@@ -5,6 +5,7 @@ use crate::LLVM_MAJOR;
 use crate::llvm::{self, Context, Module};
 use crate::target::Descriptor;
 use crate::text::shortened;
+use std::collections::HashMap;
 
 /// The largest input.
 pub const MAX_INPUT_BYTES: usize = 1 << 30;
@@ -28,7 +29,7 @@ pub fn read<'c>(context: &'c Context, input: Input, named: Option<&Descriptor>) 
     if !is_bitcode && bytes.contains(&0) {
         return Err(refuse("neither LLVM IR text nor bitcode"));
     }
-    if !is_bitcode && bracket_depth(bytes) > MAX_BRACKET_NESTING {
+    if !is_bitcode && (bracket_depth(bytes) > MAX_BRACKET_NESTING || named_type_depth(bytes) > MAX_TYPE_NESTING) {
         return Err(too_deep());
     }
 
@@ -45,7 +46,16 @@ pub fn read<'c>(context: &'c Context, input: Input, named: Option<&Descriptor>) 
             Error::new(ErrorKind::Input, format!("{name}:{cause} (not valid as LLVM {LLVM_MAJOR} IR text)"))
         }
     })?;
-    if module.types_nest_beyond(MAX_TYPE_NESTING) { Err(too_deep()) } else { Ok(module) }
+    if module.types_nest_beyond(MAX_TYPE_NESTING) {
+        return Err(too_deep());
+    }
+    // LLVM would print these as they are when it warns of a name that it does not know.
+    for key in ["target-cpu", "target-features"] {
+        if let Some(value) = module.function_attributes(key).find(|value| value.contains(char::is_control)) {
+            return Err(refuse(&format!("invalid IR: a control character in {key} {:?}", shortened(&value, 100))));
+        }
+    }
+    Ok(module)
 }
 
 /// The deepest nesting of brackets outside strings and comments.
@@ -65,6 +75,21 @@ fn bracket_depth(text: &[u8]) -> u32 {
     deepest
 }
 
+/// The longest chain of named types that each hold an earlier one, which takes LLVM's parser quadratic time.
+fn named_type_depth(text: &[u8]) -> u32 {
+    let mut depths = HashMap::new();
+    let lines = text.split(|&byte| byte == b'\n').filter(|line| line.trim_ascii_start().starts_with(b"%"));
+    for (name, body) in lines.filter_map(|line| str::from_utf8(line).ok()?.split_once("= type")) {
+        // In older IR, `%name*` only points to a type.
+        let body = if body.contains('*') { "" } else { body };
+        let held =
+            body.split([',', '{', '}', '[', ']', ';']).filter_map(|part| Some(part[part.find('%')?..].trim_end()));
+        let depth = 1 + held.filter_map(|name| depths.get(name)).max().unwrap_or(&0);
+        depths.insert(name.trim(), depth);
+    }
+    depths.into_values().max().unwrap_or(0)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -72,5 +97,11 @@ mod tests {
     #[test]
     fn brackets_in_strings_and_comments_do_not_nest() {
         assert_eq!(bracket_depth(b"@s = constant [4 x i8] c\"[[;[\" ; {{{\n%t = type <{ [1 x i8] }>"), 3);
+    }
+
+    #[test]
+    fn named_types_nest_by_value_only() {
+        let text = b"%a = type { i8 }\n%\"b c\" = type { i8, [2 x %a] }\n%d = type <{ %\"b c\" }>\n%e = type { %d* }\n";
+        assert_eq!(named_type_depth(text), 3);
     }
 }

@@ -45,13 +45,13 @@ impl<'context> Module<'context> {
         unsafe { CStr::from_ptr(LLVMGetTarget(self.raw)) }.to_string_lossy().into_owned()
     }
 
-    /// The string attribute `key` of the first defined function that has it.
-    pub fn function_attribute(&self, key: &str) -> Option<String> {
+    /// The string attribute `key` of each defined function that has it.
+    pub fn function_attributes(&self, key: &str) -> impl Iterator<Item = String> {
         let present = |function: LLVMValueRef| (!function.is_null()).then_some(function);
         let first = present(unsafe { LLVMGetFirstFunction(self.raw) });
-        std::iter::successors(first, |&function| present(unsafe { LLVMGetNextFunction(function) }))
+        std::iter::successors(first, move |&function| present(unsafe { LLVMGetNextFunction(function) }))
             .filter(|&function| unsafe { LLVMIsDeclaration(function) } == 0)
-            .find_map(|function| unsafe { attribute(function, key) })
+            .filter_map(move |function| unsafe { attribute(function, key) })
     }
 
     pub fn adopt_data_layout(&mut self, machine: &Machine) {

@@ -30,6 +30,7 @@ fn what_is_not_ir() {
     refused_module("int main() {}\n", "", 1, &["in:1:1", "LLVM 22 IR"]);
     refused_module(b"\x7fELF\x02\x01\x01\0\0", "", 1, &["neither LLVM IR text nor bitcode"]);
     refused_module("@\"\u{1b}[2J\" = global i32 0\n@\"\u{1b}[2J\" = global i32 0\n", "", 1, &["in:2:", "\\u{1b}"]);
+    refused_module(GOOD.replace("@k()", "@k() \"target-features\"=\"+\\1B[2J\""), "", 1, &["control character"]);
     let sandbox = Sandbox::new();
     refused(&sandbox, "scratch compile absent.ll -o out", 1, &["absent.ll", "No such file"]);
     refused(&sandbox, "scratch compile bin -o out", 1, &["bin", "directory"]);
@@ -169,7 +170,7 @@ fn the_limit_on_type_nesting() {
         sandbox.write("in", module);
         sandbox.sh("scratch compile in").succeeds();
     }
-    for module in [inline(limit + 1), named(limit + 1), inline(1_000_000), named(2000)] {
+    for module in [inline(limit + 1), named(limit + 1), inline(1_000_000), named(200_000)] {
         refused_module(module, "", 1, &["nest deeper than the limit of 256"]);
     }
 }
