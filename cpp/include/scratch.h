@@ -40,8 +40,9 @@ SCRATCH_DETAIL_ATTRIBUTES SCRATCH_DETAIL_SPACE void *scratch_alloca(__SIZE_TYPE_
 #else
 /* C has no references, so the name is what the array would decay to. */
 #define SCRATCH_DETAIL_PAD(type, name, outer, inner)                                                                   \
-  SCRATCH_DETAIL_SPACE __typeof__(type)(*const name) inner = (SCRATCH_DETAIL_SPACE __typeof__(type)(*) inner)          \
-      scratch_alloca(sizeof(__typeof__(type) outer inner), __extension__ _Alignof(type))
+  SCRATCH_DETAIL_SPACE __typeof__(type)(*const name) inner =                                                           \
+      (SCRATCH_DETAIL_SPACE __typeof__(type)(*) inner)scratch_alloca(sizeof(__typeof__(type) outer inner),             \
+                                                                     __extension__ _Alignof(type))
 #endif
 
 #else

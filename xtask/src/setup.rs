@@ -46,6 +46,7 @@ pub fn install(needs: &[Need]) -> Result<()> {
                 if tools::system_lit().is_none() {
                     cached::python_tool(tools::LIT)?;
                 }
+                cached::gpu_rustc()?;
             }
             Need::Lint => {
                 cached::python_tool(tools::RUFF)?;

@@ -25,7 +25,7 @@ pub fn check(files: &[PathBuf], jobs: Jobs) -> Result<()> {
         if file.starts_with("cpp") {
             tidy.arg("--").args(pass_flags).arg("-include-pch").arg(&precompiled);
         } else {
-            tidy.args([FOR_KERNELS, "--", "-Icpp/include", "-Ixtask/kernels"]).args(kernel_flags(file));
+            tidy.args([FOR_KERNELS, "--", "-Icpp/include", "-Ixtask/kernels"]).args(kernel_flags(file)?);
         }
         let output = tidy.output()?;
         if !output.status.success() {
@@ -54,11 +54,13 @@ fn precompile_llvm_headers(files: &[PathBuf], flags: &[&str], folder: &Path) -> 
     Ok(precompiled)
 }
 
-fn kernel_flags(file: &Path) -> &'static [&'static str] {
-    match file.extension().and_then(|extension| extension.to_str()) {
+fn kernel_flags(file: &Path) -> Result<&'static [&'static str]> {
+    let needs_gpu = fs::read_to_string(tools::root().join(file))?.contains("<gpuintrin.h>");
+    Ok(match file.extension().and_then(|extension| extension.to_str()) {
         Some("cu") => &["--offload-device-only", "-nogpuinc", "-nogpulib", "--offload-arch=sm_90"],
         Some("hip") => &["--offload-device-only", "-nogpuinc", "-nogpulib", "--offload-arch=gfx942"],
         Some("cl") => &["-cl-std=CL2.0", "--target=amdgcn-amd-amdhsa", "-nogpulib"],
+        _ if needs_gpu => &["--target=amdgcn-amd-amdhsa", "-nogpulib"],
         _ => &[],
-    }
+    })
 }

@@ -1,5 +1,6 @@
 //! What goes into the tools folder, and needs no root.
 
+use crate::gpu_rustc;
 use crate::tools::{self, PythonTool, run};
 use anyhow::{Context, Result};
 use std::fs;
@@ -52,6 +53,15 @@ pub fn pocl() -> Result<()> {
     }
     eprintln!("Installing in {}: PoCL and spirv-val, from conda-forge's {}", prefix.display(), POCL.join(" "));
     conda_create(&prefix, &POCL).context("cannot install PoCL and spirv-val")
+}
+
+pub fn gpu_rustc() -> Result<()> {
+    let rustc = tools::gpu_rustc();
+    if rustc.exists() {
+        return Ok(());
+    }
+    eprintln!("Installing as {}: rustc with core built for NVPTX, from conda-forge", rustc.display());
+    gpu_rustc::install(conda_create).context("cannot set up rustc for GPUs")
 }
 
 fn conda_create(prefix: &Path, packages: &[&str]) -> Result<()> {
