@@ -3,7 +3,6 @@
 use crate::process::Jobs;
 use crate::tools;
 use anyhow::{Result, ensure};
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -15,15 +14,12 @@ const FOR_KERNELS: &str = "--checks=-readability-identifier-naming";
 pub fn check(files: &[PathBuf], jobs: Jobs) -> Result<()> {
     let include = tools::llvm_prefix().join("include").display().to_string();
     let pass_flags = ["-std=c++17", "-fno-rtti", "-fno-exceptions", "-Icpp", "-isystem", &include];
-    let folder = tempfile::tempdir()?;
-    let precompiled = precompile_llvm_headers(files, &pass_flags, folder.path())?;
-
     let units: Vec<_> = files.iter().filter(|file| file.extension().is_some_and(|found| found != "h")).collect();
     let clean = jobs.map("files checked", &units, |file| {
         let mut tidy = Command::new(tools::llvm("clang-tidy"));
         tidy.current_dir(tools::root()).arg("--quiet").arg(file);
         if file.starts_with("cpp") {
-            tidy.arg("--").args(pass_flags).arg("-include-pch").arg(&precompiled);
+            tidy.arg("--").args(pass_flags);
         } else {
             tidy.args([FOR_KERNELS, "--", "-Icpp/include", "-Ixtask/kernels"]).args(kernel_flags(file)?);
         }
@@ -38,29 +34,13 @@ pub fn check(files: &[PathBuf], jobs: Jobs) -> Result<()> {
     Ok(())
 }
 
-/// Parsing LLVM's headers is most of the cost of a file, so it is done once for all of them.
-fn precompile_llvm_headers(files: &[PathBuf], flags: &[&str], folder: &Path) -> Result<PathBuf> {
-    let mut includes = BTreeSet::new();
-    for file in files.iter().filter(|file| file.starts_with("cpp")) {
-        let text = fs::read_to_string(tools::root().join(file))?;
-        includes
-            .extend(text.lines().filter(|line| line.starts_with("#include <llvm/")).map(|line| format!("{line}\n")));
-    }
-    let (header, precompiled) = (folder.join("llvm.h"), folder.join("llvm.pch"));
-    fs::write(&header, String::from_iter(includes))?;
-    let mut clang = Command::new(tools::llvm("clang"));
-    clang.args(flags).args(["-fpch-instantiate-templates", "-xc++-header"]).arg(header).arg("-o").arg(&precompiled);
-    tools::run(&mut clang)?;
-    Ok(precompiled)
-}
-
 fn kernel_flags(file: &Path) -> Result<&'static [&'static str]> {
     let needs_gpu = fs::read_to_string(tools::root().join(file))?.contains("<gpuintrin.h>");
     Ok(match file.extension().and_then(|extension| extension.to_str()) {
         Some("cu") => &["--offload-device-only", "-nogpuinc", "-nogpulib", "--offload-arch=sm_90"],
         Some("hip") => &["--offload-device-only", "-nogpuinc", "-nogpulib", "--offload-arch=gfx942"],
         Some("cl") => &["-cl-std=CL2.0", "--target=amdgcn-amd-amdhsa", "-nogpulib"],
-        _ if needs_gpu => &["--target=amdgcn-amd-amdhsa", "-nogpulib"],
+        _ if needs_gpu => &["--target=amdgcn-amd-amdhsa", "-nogpulib", "-ffreestanding"],
         _ => &[],
     })
 }
