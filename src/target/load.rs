@@ -2,9 +2,11 @@
 
 use super::{Descriptor, FORMAT, keys};
 use crate::text::{printable, shortened, suggestion};
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use toml::de::DeTable;
 use toml::{Table, Value};
 
@@ -133,7 +135,7 @@ impl Source {
             return Err(format!("no built-in target is named {name:?} (see `scratch target list`){hint}"));
         }
         let label = shortened(&path.display().to_string(), 500);
-        let text = read_within_limit(&path).map_err(|error| format!("cannot read {label}: {error}"))?;
+        let text = read_repeatably(&path).map_err(|error| format!("cannot read {label}: {error}"))?;
         Ok(Self { label, path: Some(path), text })
     }
 
@@ -169,6 +171,18 @@ impl Source {
     fn error(&self, offset: Option<usize>, message: &str) -> TargetError {
         let line = offset.map(|offset| format!(":{}", self.line_of(offset))).unwrap_or_default();
         TargetError(format!("{}{line}: {}", self.label, shortened(message, 1000)))
+    }
+}
+
+/// Each pass loads its descriptor, but a pipe such as `<(scratch target show gfx942)` can be read only once.
+fn read_repeatably(path: &Path) -> std::io::Result<String> {
+    static PIPED: Mutex<BTreeMap<PathBuf, String>> = Mutex::new(BTreeMap::new());
+    if path.is_file() {
+        return read_within_limit(path);
+    }
+    match PIPED.lock().unwrap_or_else(PoisonError::into_inner).entry(path.to_owned()) {
+        Entry::Occupied(earlier) => Ok(earlier.get().clone()),
+        Entry::Vacant(place) => Ok(place.insert(read_within_limit(path)?).clone()),
     }
 }
 

@@ -36,6 +36,7 @@ fn what_show_prints_is_complete_and_loads_again() {
         assert!(!sandbox.text("shown.toml").contains("extends"));
         assert_eq!(load(&sandbox, "shown.toml"), target::load(name).unwrap());
     }
+    sandbox.sh("scratch target check <(scratch target show host)").succeeds();
 }
 
 #[test]
