@@ -71,7 +71,9 @@ private:
   void flatten(Function &F) {
     if (!Started.insert(&F).second)
       return;
-    for (CallBase *Call : instructionsOf<CallBase>(F)) {
+    // Backwards, since inlining moves the rest of the call's block.
+    SmallVector<CallBase *> Calls = instructionsOf<CallBase>(F);
+    for (CallBase *Call : reverse(Calls)) {
       if (!isWrapperCall(*Call))
         continue;
       Function *Wrapper = Call->getCalledFunction();
@@ -255,6 +257,13 @@ void lower(CallBase &Call, Slot Request, unsigned AllocaSpace) {
   (isa<InvokeInst>(Call) ? changeToCall(cast<InvokeInst>(&Call)) : &Call)->eraseFromParent();
 }
 
+/// `tail` says that a call touches none of its caller's allocas, which was true only before there were slots.
+void unmarkTailCalls(Function &F) {
+  for (CallInst *Call : instructionsOf<CallInst>(F))
+    if (Call->getTailCallKind() == CallInst::TCK_Tail)
+      Call->setTailCallKind(CallInst::TCK_None);
+}
+
 } // namespace
 
 bool scratch_lower_alloca(scratch_unit *Unit, scratch_spaces Spaces) {
@@ -272,6 +281,8 @@ bool scratch_lower_alloca(scratch_unit *Unit, scratch_spaces Spaces) {
     for (CallBase *Call : instructionsOf<CallBase>(F))
       if (Intrinsics.contains(dyn_cast<Function>(Call->getCalledOperand())))
         Requests.emplace_back(Call, readRequest(*Call, Spaces.alloca_space, Evaluate));
+    if (!Requests.empty())
+      unmarkTailCalls(F);
     // Each slot goes first in the entry block, so this leaves them in the order of their calls.
     for (auto [Call, Request] : reverse(Requests))
       lower(*Call, Request, Spaces.alloca_space);

@@ -60,8 +60,11 @@ private:
         auto *Consumer = cast<Instruction>(Pointer.getUser());
         if (isa<PHINode>(Consumer) && !Dominators.properlyDominates(Object.getParent(), Consumer->getParent()))
           return false;
+        // LLVM counts comparisons and volatile accesses as captures, but neither keeps the pointer.
+        if (isAccessedThrough(Pointer) || isa<ICmpInst, MemIntrinsic>(Consumer))
+          continue;
         UseCaptureInfo Capture = DetermineUseCaptureKind(Pointer, &Object);
-        if (capturesAnything(Capture.UseCC) && !isa<ICmpInst>(Consumer))
+        if (capturesAnything(Capture.UseCC))
           return false;
         if (capturesAnything(Capture.ResultCC) && Pointers.insert(Consumer) && Pointers.size() > Budget)
           return false;

@@ -109,6 +109,12 @@ Function *internalCopy(Function &F, StringRef Suffix) {
   return Copy;
 }
 
+bool isAccessedThrough(const Use &Pointer) {
+  if (isa<StoreInst>(Pointer.getUser()))
+    return Pointer.getOperandNo() == StoreInst::getPointerOperandIndex();
+  return isa<LoadInst, AtomicRMWInst, AtomicCmpXchgInst>(Pointer.getUser()) && Pointer.getOperandNo() == 0;
+}
+
 bool redeclare(IntrinsicInst &Call) {
   SmallVector<Type *> Operands, Overloads;
   for (Value *Passed : Call.args())

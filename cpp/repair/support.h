@@ -1,4 +1,4 @@
-// What the repairs share: diagnostics and changes of signature.
+// What the repairs share: diagnostics, changes of signature and small queries.
 #ifndef SCRATCH_REPAIR_SUPPORT_H
 #define SCRATCH_REPAIR_SUPPORT_H
 
@@ -25,6 +25,9 @@ void retypeCall(llvm::CallBase &Call, llvm::FunctionType *NewType, Conversion Co
 
 /// A copy of `F` that only this module can see, named `F` plus `Suffix`.
 llvm::Function *internalCopy(llvm::Function &F, llvm::StringRef Suffix);
+
+/// Whether the use is the address of a load, a store or an atomic operation.
+bool isAccessedThrough(const llvm::Use &Pointer);
 
 /// Points an intrinsic call whose operands changed type at the overload that takes them, if there is one.
 bool redeclare(llvm::IntrinsicInst &Call);

@@ -6,6 +6,7 @@
 #include "support.h"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
@@ -18,22 +19,19 @@ bool passesPointerOn(const User *Next) {
   return isa<GetElementPtrInst, PHINode, SelectInst, FreezeInst, BitCastInst>(Next) && Next->getType()->isPointerTy();
 }
 
-bool isAccessedThrough(const Use &Pointer) {
-  if (isa<StoreInst>(Pointer.getUser()))
-    return Pointer.getOperandNo() == StoreInst::getPointerOperandIndex();
-  return isa<LoadInst, AtomicRMWInst, AtomicCmpXchgInst>(Pointer.getUser()) && Pointer.getOperandNo() == 0;
-}
-
-Value *castTo(IRBuilderBase &B, Value *Pointer, Type *Wanted) { return B.CreateAddrSpaceCast(Pointer, Wanted); }
-
 class Widener {
 public:
   explicit Widener(PointerType *Generic) : Generic(Generic) {}
 
   void run(ArrayRef<AddrSpaceCastInst *> Casts) {
-    for (AddrSpaceCastInst *Cast : reverse(Casts))
-      if (Cast->getType() != Generic && !Cast->use_empty())
+    for (AddrSpaceCastInst *Cast : reverse(Casts)) {
+      for (DbgVariableRecord *Variable : findDVRDeclares(Cast))
+        Variable->replaceVariableLocationOp(Cast, Cast->getPointerOperand());
+      if (Cast->use_empty())
+        Cast->eraseFromParent();
+      else if (Cast->getType() != Generic)
         Pending.insert(Cast);
+    }
     while (!Pending.empty()) {
       AddrSpaceCastInst *Cast = Pending.pop_back_val();
       if (Stubborn.contains(Cast))
@@ -88,7 +86,7 @@ private:
       IRBuilder<> B(Phi ? Phi->getIncomingBlock(Other)->getTerminator() : &Meeting);
       Value *&Known = ByEdge[B.GetInsertBlock()];
       if (!Phi || !Known)
-        Known = castTo(B, Other, Generic);
+        Known = B.CreateAddrSpaceCast(Other, Generic);
       Other.set(Known);
     }
   }
@@ -148,7 +146,7 @@ private:
     SmallVector<Type *> Parameters(Callee.getFunctionType()->params());
     Parameters[Index] = Generic;
     auto CastBack = [&](IRBuilderBase &B, Value *Pointer, Type *Narrow) {
-      Value *Cast = castTo(B, Pointer, Narrow);
+      Value *Cast = B.CreateAddrSpaceCast(Pointer, Narrow);
       Pending.insert(cast<AddrSpaceCastInst>(Cast));
       return Cast;
     };

@@ -82,17 +82,23 @@ pub struct Temporary<T>(NonNull<T>);
 #[doc(hidden)]
 pub type Slot<T> = Temporary<MaybeUninit<T>>;
 
-impl<T: Plain> Slot<T> {
+impl<T> Slot<T> {
     /// # Safety
     /// `storage` has the size and alignment of `T`, and belongs to the result for as long as that lives.
     #[inline(always)]
-    pub unsafe fn from_raw(storage: *mut u8) -> Self {
+    pub unsafe fn from_raw(storage: *mut u8) -> Self
+    where
+        T: Plain,
+    {
         // SAFETY: only an empty slot is null.
         Self(if size_of::<T>() == 0 { NonNull::dangling() } else { unsafe { NonNull::new_unchecked(storage.cast()) } })
     }
 
     #[inline(always)]
-    pub fn zeroed(self) -> Temporary<T> {
+    pub fn zeroed(self) -> Temporary<T>
+    where
+        T: Plain,
+    {
         // SAFETY: the storage is ours, and zeros are a valid `T`.
         unsafe { self.0.write_bytes(0, 1) };
         Temporary(self.0.cast())

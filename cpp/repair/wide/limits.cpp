@@ -3,6 +3,8 @@
 #include "formulas.h"
 #include "steps.h"
 
+#include <llvm/Support/FormatVariadic.h>
+
 using namespace llvm;
 
 namespace scratch::repair {
@@ -10,23 +12,27 @@ namespace {
 
 // These bound the code that one instruction grows into.
 constexpr uint64_t MaxNumberBits = 4096;
-constexpr uint64_t MaxParts = 256;
+constexpr int64_t MaxMembers = 256;
 
-bool holdsTooLongNumber(Type *Checked, WideTypes &Types) {
+/// Counts the members at every depth against `Left`, and stops when that runs out.
+bool isTooLarge(Type *Checked, WideTypes &Types, int64_t &Left) {
+  if (!Types.isWide(Checked))
+    return false;
   if (isWideNumber(Checked))
     return Checked->getPrimitiveSizeInBits() > MaxNumberBits;
-  return Types.isWide(Checked) &&
-         any_of(Checked->subtypes(), [&](Type *Inner) { return holdsTooLongNumber(Inner, Types); });
+  for (uint64_t Index = 0; Index < memberCount(Checked); ++Index)
+    if (--Left < 0 || isTooLarge(memberType(Checked, Index), Types, Left))
+      return true;
+  return false;
 }
 
 std::string whyNotType(Type *Checked, const DataLayout &DL, WideTypes &Types) {
   Type *Scalar = Checked->getScalarType();
   if (Checked->isScalableTy())
     return "its length is not fixed";
-  if (Types.partCount(Checked) > MaxParts)
-    return "a value has more than " + std::to_string(MaxParts) + " words and members";
-  if (holdsTooLongNumber(Checked, Types))
-    return "a number has more than " + std::to_string(MaxNumberBits) + " bits";
+  if (int64_t Left = MaxMembers; isTooLarge(Checked, Types, Left))
+    return formatv("the limit is {0} bits for a number or vector, and {1} members for an aggregate", MaxNumberBits,
+                   MaxMembers);
   if ((Scalar->isFloatingPointTy() || Scalar->isPointerTy()) && DL.getTypeSizeInBits(Scalar) > WordBits)
     return "a float or pointer in it is wider than 64 bits too";
   return {};

@@ -11,16 +11,27 @@ unsigned bitsIn(Type *Packed) {
   return hasMembers(Packed) ? memberCount(Packed) * bitsIn(memberType(Packed, 0)) : Packed->getScalarSizeInBits();
 }
 
+Value *toInteger(IRBuilderBase &B, Value *From);
+Value *fromInteger(IRBuilderBase &B, Value *Integer, Type *To);
+
+/// Sets the bits of `Integer` that stand for one of its equal members.
+Value *withMember(IRBuilderBase &B, Value *Integer, Value *Member, uint64_t Index) {
+  Value *Piece = B.CreateZExt(toInteger(B, Member), Integer->getType());
+  return B.CreateOr(B.CreateShl(Piece, Index * bitsIn(Member->getType())), Integer);
+}
+
+Value *memberOf(IRBuilderBase &B, Value *Integer, Type *Member, uint64_t Index) {
+  return fromInteger(B, B.CreateLShr(Integer, Index * bitsIn(Member)), Member);
+}
+
 // Member by member: a bitcast could need a vector length that the target lacks.
 Value *toInteger(IRBuilderBase &B, Value *From) {
-  Type *Whole = From->getType(), *Integer = B.getIntNTy(bitsIn(Whole));
+  Type *Whole = From->getType();
   if (!hasMembers(Whole))
-    return B.CreateBitCast(From, Integer);
-  Value *Result = ConstantInt::get(Integer, 0);
-  for (unsigned Index = 0, Stride = bitsIn(memberType(Whole, 0)); Index < memberCount(Whole); ++Index) {
-    Value *Piece = B.CreateZExt(toInteger(B, member(B, From, Index)), Integer);
-    Result = B.CreateOr(B.CreateShl(Piece, uint64_t{Index} * Stride), Result);
-  }
+    return B.CreateBitCast(From, B.getIntNTy(bitsIn(Whole)));
+  Value *Result = B.getIntN(bitsIn(Whole), 0);
+  for (unsigned Index = 0; Index < memberCount(Whole); ++Index)
+    Result = withMember(B, Result, member(B, From, Index), Index);
   return Result;
 }
 
@@ -28,10 +39,50 @@ Value *fromInteger(IRBuilderBase &B, Value *Integer, Type *To) {
   Integer = B.CreateZExtOrTrunc(Integer, B.getIntNTy(bitsIn(To)));
   if (!hasMembers(To))
     return B.CreateBitCast(Integer, To);
-  Type *Each = memberType(To, 0);
-  return fromMembers(B, To,
-                     [&](uint64_t Index) { return fromInteger(B, B.CreateLShr(Integer, Index * bitsIn(Each)), Each); });
+  return fromMembers(B, To, [&](unsigned Index) { return memberOf(B, Integer, memberType(To, Index), Index); });
 }
+
+/// Reads and writes each leaf by its whole path, since the SPIR-V back end loses aggregates taken out of others.
+class CarrierConversion {
+public:
+  CarrierConversion(IRBuilderBase &B, Value *From, Type *To) : B(B), From(From), Result(PoisonValue::get(To)) {}
+
+  Value *run() {
+    convert(From->getType(), Result->getType());
+    return Result;
+  }
+
+private:
+  void convert(Type *Old, Type *New) {
+    if (Old == New) {
+      put(get());
+    } else if (Old->isAggregateType() && New->isAggregateType()) {
+      forEachMember(Old, [&](unsigned Index) { convert(memberType(Old, Index), memberType(New, Index)); });
+    } else if (Old->isArrayTy()) {
+      Value *Bits = B.getIntN(bitsIn(Old), 0);
+      forEachMember(Old, [&](unsigned Index) { Bits = withMember(B, Bits, get(), Index); });
+      put(fromInteger(B, Bits, New));
+    } else if (New->isArrayTy()) {
+      Value *Bits = B.CreateZExt(toInteger(B, get()), B.getIntNTy(bitsIn(New)));
+      forEachMember(New, [&](unsigned Index) { put(memberOf(B, Bits, memberType(New, Index), Index)); });
+    } else {
+      put(reinterpret(B, get(), New));
+    }
+  }
+
+  void forEachMember(Type *Whole, function_ref<void(unsigned)> Visit) {
+    for (Path.push_back(0); Path.back() < memberCount(Whole); ++Path.back())
+      Visit(Path.back());
+    Path.pop_back();
+  }
+
+  Value *get() { return Path.empty() ? From : B.CreateExtractValue(From, Path); }
+  void put(Value *Leaf) { Result = Path.empty() ? Leaf : B.CreateInsertValue(Result, Leaf, Path); }
+
+  IRBuilderBase &B;
+  Value *From, *Result;
+  SmallVector<unsigned> Path;
+};
 
 } // namespace
 
@@ -55,12 +106,12 @@ uint64_t WideTypes::partCount(Type *Whole) {
   if (Whole->isIntegerTy())
     return wordsIn(Whole->getIntegerBitWidth());
   if (!Whole->isStructTy())
-    return SaturatingMultiply(memberCount(Whole), partCount(memberType(Whole, 0)));
+    return memberCount(Whole) * partCount(memberType(Whole, 0));
   if (auto Known = PartCounts.find(Whole); Known != PartCounts.end())
     return Known->second;
   uint64_t Count = 0;
   for (Type *Field : Whole->subtypes())
-    Count = SaturatingAdd(Count, partCount(Field));
+    Count += partCount(Field);
   return PartCounts[Whole] = Count;
 }
 
@@ -133,13 +184,6 @@ Value *fromMembers(IRBuilderBase &B, Type *Whole, function_ref<Value *(unsigned)
 
 Value *reinterpret(IRBuilderBase &B, Value *From, Type *To) { return fromInteger(B, toInteger(B, From), To); }
 
-Value *convertCarrier(IRBuilderBase &B, Value *From, Type *To) {
-  if (From->getType() == To)
-    return From;
-  if (isWideNumber(From->getType()) || isWideNumber(To))
-    return reinterpret(B, From, To);
-  return fromMembers(B, To,
-                     [&](unsigned Index) { return convertCarrier(B, member(B, From, Index), memberType(To, Index)); });
-}
+Value *convertCarrier(IRBuilderBase &B, Value *From, Type *To) { return CarrierConversion(B, From, To).run(); }
 
 } // namespace scratch::repair

@@ -27,7 +27,7 @@ public:
   /// Whether the result or an operand is wide.
   bool touchesWide(const llvm::User &Checked);
   /// How many values stand for one of this type once it is split: a word each of its wide integers, and one for each
-  /// other member. Saturates.
+  /// other member.
   uint64_t partCount(llvm::Type *Whole);
   /// The type with the same members, but words for its wide integers: what calls pass.
   llvm::Type *carrier(llvm::Type *Wide) { return map(Wide, /*InStruct=*/false).Carrier; }

@@ -29,11 +29,18 @@ Words masked(IRBuilderBase &B, Words Number, unsigned Bits) {
 }
 
 /// Adds to or subtracts from `Word`, and returns the carry or borrow as a word.
+///
+/// That comes from the top bits. A comparison would be shorter, but llc would make it OpIAddCarry, which PoCL lacks.
 Value *step(IRBuilderBase &B, Instruction::BinaryOps Operator, Value *&Word, Value *By) {
-  if (isZero(By))
-    return By;
+  bool Adds = Operator == Instruction::Add;
+  if (isZero(By) || (Adds && isZero(Word))) {
+    Word = either(B, Word, By);
+    return B.getInt64(0);
+  }
   Value *Before = std::exchange(Word, B.CreateBinOp(Operator, Word, By));
-  return B.CreateZExt(B.CreateICmpULT(Operator == Instruction::Add ? Word : Before, By), B.getInt64Ty());
+  Value *Own = Adds ? Before : B.CreateNot(Before), *Consumed = Adds ? B.CreateNot(Word) : Word;
+  Value *Generated = B.CreateAnd(Own, By), *Passed = B.CreateAnd(B.CreateOr(Own, By), Consumed);
+  return B.CreateLShr(B.CreateOr(Generated, Passed), WordBits - 1);
 }
 
 Words addOrSubtract(IRBuilderBase &B, Instruction::BinaryOps Operator, Words Left, const Words &Right) {
