@@ -99,10 +99,27 @@ mod native {
             .allowlist_item("(scratch|SCRATCH)_.*")
             .blocklist_item("LLVM.*")
             .default_enum_style(bindgen::EnumVariation::Rust { non_exhaustive: false })
+            .parse_callbacks(Box::new(VariantNames))
             .derive_default(true)
             .layout_tests(false)
             .generate()?;
         Ok(bindings.write_to_file(out.join(BINDINGS))?)
+    }
+
+    /// Calls `SCRATCH_FORM_VGPR_SPACE`, of `scratch_form`, `VgprSpace`.
+    #[derive(Debug)]
+    struct VariantNames;
+
+    impl bindgen::callbacks::ParseCallbacks for VariantNames {
+        fn enum_variant_name(
+            &self,
+            owner: Option<&str>,
+            variant: &str,
+            _: bindgen::callbacks::EnumVariantValue,
+        ) -> Option<String> {
+            let own = variant.strip_prefix(&owner?.to_uppercase())?.strip_prefix('_')?;
+            Some(own.split('_').map(|word| word[..1].to_owned() + &word[1..].to_lowercase()).collect())
+        }
     }
 
     /// With weak imports the plugin loads into any LLVM, and so can say that it is the wrong one.

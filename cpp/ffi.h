@@ -55,6 +55,226 @@ bool scratch_split_i128(scratch_unit *unit, scratch_spaces spaces);
 bool scratch_split_i128_early(scratch_unit *unit, scratch_spaces spaces);
 bool scratch_guard_promotion(scratch_unit *unit, scratch_spaces spaces);
 
+/* ---- Placement. C++ studies a function, Rust plans, C++ applies the plan. ---- */
+
+typedef struct {
+  const scratch_text *data;
+  size_t size;
+} scratch_texts;
+
+static const uint32_t SCRATCH_NO_SPACE = 1 << 24;
+
+/* What studying and rewriting need of the descriptor. */
+typedef struct {
+  uint32_t alloca_space, generic_space, shared_space, constant_space, argument_space, vgpr_space;
+  /* Run-time lanes of vectors wider than this go through scratch. */
+  uint32_t vector_words;
+  uint32_t banks;
+  bool scalar_file;
+  scratch_texts thread_index, block_size, stale_attributes;
+  uint32_t packet_offsets[3];
+  scratch_texts varying, space_queries, calling, library;
+} scratch_target;
+
+/* How a value differs between the threads of a wave. */
+typedef enum {
+  SCRATCH_VARIATION_SAME,
+  /* Only by the paths that the threads took, like the depth of a stack. */
+  SCRATCH_VARIATION_DRIFTING,
+  /* By the thread's index. */
+  SCRATCH_VARIATION_STRIDED,
+  /* By the thread's own data. */
+  SCRATCH_VARIATION_SCATTERED,
+} scratch_variation;
+
+/* One read or write. It starts at `first`, or a multiple of `stride` further on, up to `last`. */
+typedef struct {
+  /* Times for each run of the function. */
+  double frequency;
+  uint32_t bytes, first, last, stride;
+  scratch_variation variation;
+  bool writes;
+} scratch_access;
+
+/* Why an object's accesses cannot all be rewritten. */
+typedef enum {
+  SCRATCH_BLOCKER_NONE,
+  SCRATCH_BLOCKER_VOLATILE,
+  SCRATCH_BLOCKER_CALL,
+  SCRATCH_BLOCKER_ESCAPE,
+  SCRATCH_BLOCKER_INTEGER,
+  SCRATCH_BLOCKER_FOREIGN,
+  SCRATCH_BLOCKER_UNSUPPORTED,
+  /* From here on, its address cannot move either. */
+  SCRATCH_BLOCKER_RUN_TIME_SIZE,
+  SCRATCH_BLOCKER_SCALABLE,
+  SCRATCH_BLOCKER_EMPTY,
+  SCRATCH_BLOCKER_HUGE,
+  SCRATCH_BLOCKER_BIG_ENDIAN,
+  /* An earlier run left it as the part in scratch of a split. */
+  SCRATCH_BLOCKER_REMAINDER,
+} scratch_blocker;
+
+static const uint32_t SCRATCH_LARGEST_OBJECT = 1 << 16;
+
+typedef enum {
+  SCRATCH_DEMAND_NONE,
+  SCRATCH_DEMAND_REGISTERS,
+  SCRATCH_DEMAND_SHARED,
+  SCRATCH_DEMAND_LEAVE,
+  SCRATCH_DEMAND_CONFLICTING,
+} scratch_demand;
+
+/* What the unwritten part of an object is a copy of. */
+typedef enum { SCRATCH_ORIGIN_NONE, SCRATCH_ORIGIN_CONSTANT, SCRATCH_ORIGIN_ARGUMENT } scratch_origin;
+
+/* Which run-time offsets would become constants if loops were unrolled. */
+typedef enum { SCRATCH_UNROLLING_NONE, SCRATCH_UNROLLING_SOME, SCRATCH_UNROLLING_ALL } scratch_unrolling;
+
+typedef struct {
+  /* Empty if it has none. */
+  scratch_text name;
+  /* A DILocation, or null. */
+  LLVMMetadataRef location;
+  /* UINT64_MAX if only known at run time. */
+  uint64_t bytes;
+} scratch_variable;
+
+typedef struct {
+  uint32_t bytes, alignment;
+  scratch_blocker blocker;
+  scratch_demand demand;
+  scratch_origin origin;
+  scratch_unrolling unrolling;
+  /* The words that differ from the origin. */
+  uint32_t written_words;
+  /* Bit N is set if this and the function's Nth object are never live together. */
+  uint32_t disjoint;
+  bool has_volatile;
+  /* Whether code that the study cannot follow may hold its address. */
+  bool escapes;
+  /* Whether its pointers could be in another address space. */
+  bool can_change_space;
+  bool fits_vgpr_space;
+  bool in_vgpr_space;
+  /* It stands for a vector value that is indexed at run time, and so is in registers already. */
+  bool is_vector_value;
+} scratch_traits;
+
+/* Variables whose pointers meet are one object. */
+typedef struct {
+  scratch_traits traits;
+  const scratch_variable *variables;
+  size_t variable_count;
+  const scratch_access *accesses;
+  size_t access_count;
+  scratch_text blocking_instruction;
+  LLVMMetadataRef blocking_location;
+} scratch_object;
+
+/* What a thread does besides using its objects, for each run of the function. */
+typedef struct {
+  double instructions, shared_accesses;
+  /* Accesses to global memory: bytes that neighbouring threads move together, and accesses far apart. */
+  double streamed_bytes, scattered_accesses;
+  /* Loads from global memory that are waited for one after another, by their addresses' variation. */
+  double same_waits, streamed_waits, scattered_waits;
+  uint32_t live_words, size;
+} scratch_workload;
+
+/* What a function and all that it calls do. */
+typedef struct {
+  uint32_t shared_bytes;
+  uint64_t callee_object_bytes;
+  bool dynamic_shared, unknown_callee, tests_spaces, has_calls, calls_defined, convergent, cannot_duplicate;
+} scratch_surroundings;
+
+typedef struct {
+  scratch_workload workload;
+  scratch_surroundings surroundings;
+  const scratch_object *objects;
+  size_t object_count;
+  /* Variables that became plain values on the way to this draft. */
+  const scratch_variable *dissolved;
+  size_t dissolved_count;
+} scratch_facts;
+
+typedef enum {
+  SCRATCH_FORM_MEMORY,
+  SCRATCH_FORM_SELECTS,
+  SCRATCH_FORM_VECTOR,
+  SCRATCH_FORM_VGPR_SPACE,
+  SCRATCH_FORM_INTERLEAVED,
+  SCRATCH_FORM_SLAB,
+  SCRATCH_FORM_ORIGIN,
+} scratch_form;
+
+typedef struct {
+  scratch_form form;
+  /* Vector: its words. Interleaved: a thread's adjacent bytes. Slab: the bytes from one thread's to the next. */
+  uint32_t unit;
+  /* Interleaved: bytes `begin` to `split` are in shared memory, from there to `end` in scratch, others in registers.
+   * VGPR space: `begin` is the offset in the register file. */
+  uint32_t begin, split, end;
+  /* Shared memory: the threads that it is laid out for, and a number that objects which overlay each other share. */
+  uint32_t threads, slot;
+} scratch_placement;
+
+typedef enum {
+  SCRATCH_GUARD_NONE,
+  /* Threads from the limit on run the original code. */
+  SCRATCH_GUARD_THREAD,
+  /* Blocks over the limit do. */
+  SCRATCH_GUARD_BLOCK,
+} scratch_guard;
+
+typedef struct {
+  /* One for each object of the study. */
+  const scratch_placement *placements;
+  scratch_guard guard;
+  uint32_t guard_limit;
+} scratch_plan;
+
+typedef struct scratch_placer scratch_placer;
+typedef struct scratch_study scratch_study;
+
+/* `target` and its texts must outlive the placer. */
+scratch_placer *scratch_placer_new(scratch_unit *unit, const scratch_target *target);
+void scratch_placer_free(scratch_placer *placer);
+/* Whether `name` is an intrinsic without operands that gives an i32, or a pointer. */
+bool scratch_is_thread_query(LLVMModuleRef module, scratch_text name, bool gives_pointer);
+bool scratch_is_kernel(LLVMValueRef function);
+bool scratch_is_optimized(LLVMValueRef function);
+/* Whether the function has objects, or calls something. Otherwise there is nothing to study. */
+bool scratch_needs_study(scratch_placer *placer, LLVMValueRef function);
+bool scratch_has_allocas_in(LLVMValueRef function, uint32_t space);
+/* The defined functions that it calls directly. The list is valid until the placer's next call. */
+const LLVMValueRef *scratch_callees(scratch_placer *placer, LLVMValueRef function, size_t *count);
+/* A number that changes when the function's instructions do. */
+uint64_t scratch_fingerprint(LLVMValueRef function);
+/* Deletes the internal functions and declarations that placement has left unused. */
+void scratch_delete_unused(scratch_placer *placer);
+
+/* A study changes nothing until it is applied. */
+scratch_study *scratch_study_new(scratch_placer *placer, LLVMValueRef function);
+/* Each studies a changed copy of what `base` studies, or returns null if there is nothing to change. */
+scratch_study *scratch_study_inlined(scratch_study *base, uint32_t growth, bool every_call);
+scratch_study *scratch_study_unrolled(scratch_study *base, uint32_t growth, const bool *objects);
+const scratch_facts *scratch_study_facts(scratch_study *study);
+/* Returns the function, which is a new one if an argument had to change. Only freeing may follow. */
+LLVMValueRef scratch_study_apply(scratch_study *study, scratch_plan plan);
+void scratch_study_free(scratch_study *study);
+
+typedef enum {
+  SCRATCH_REMARK_PLACED,
+  SCRATCH_REMARK_LEFT,
+  SCRATCH_REMARK_SUMMARY,
+  SCRATCH_REMARK_ERROR,
+} scratch_remark;
+
+/* `parts` alternate between a key and its text. Text with an empty key is only wording. */
+void scratch_emit_remark(LLVMValueRef function, scratch_remark kind, LLVMMetadataRef location, scratch_texts parts);
+
 #include "ffi_driver.h"
 
 #ifdef __cplusplus

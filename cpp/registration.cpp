@@ -49,7 +49,12 @@ void scratch_register(void *Builder, scratch_hooks Hooks) {
   };
   PB.registerPipelineStartEPCallback(Adding("scratch-repair"));
   PB.registerFullLinkTimeOptimizationEarlyEPCallback(Adding("scratch-repair"));
-  PB.registerOptimizerLastEPCallback(Adding("scratch-place"));
+  PB.registerOptimizerLastEPCallback(
+      [Adding](ModulePassManager &MPM, OptimizationLevel Level, ThinOrFullLTOPhase Phase) {
+        // What is left before linking may still be freed at the link.
+        bool LinkFollows = Phase == ThinOrFullLTOPhase::ThinLTOPreLink || Phase == ThinOrFullLTOPhase::FullLTOPreLink;
+        Adding(LinkFollows ? "scratch-place<deny=false>" : "scratch-place")(MPM, Level);
+      });
   PB.registerFullLinkTimeOptimizationLastEPCallback(Adding("scratch-place"));
 }
 

@@ -8,6 +8,7 @@ pub mod driver;
 mod llvm;
 pub mod options;
 mod pipeline;
+mod plan;
 mod promote;
 mod repair;
 pub mod report;

@@ -82,13 +82,21 @@ impl Session {
             }
             changed |= !target.processor.is_empty() && unit.supply_processor(&target.processor);
         }
+        let emits_vgpr_space = target.registers.as_ref().is_some_and(|registers| registers.vgpr_space);
+        if pass == Pass::LowerVgpr || (matches!(pass, Pass::All | Pass::AllRepairs) && !emits_vgpr_space) {
+            changed |= promote::lower_vgpr(unit, &target)?;
+        }
         changed |= match pass {
             Pass::All | Pass::AllRepairs => repair::run(unit, &target, &repair::ALL),
             Pass::Repair(one) => repair::run(unit, &target, &[one]),
             Pass::Place | Pass::Promote | Pass::LowerVgpr => false,
         };
+        if pass == Pass::Place {
+            // Inlining may have made more allocas hoistable.
+            changed |= repair::run(unit, &target, &[Repair::AllocaAddrspace]);
+        }
         if matches!(pass, Pass::All | Pass::Place | Pass::Promote) {
-            changed |= promote::run(unit, &target, &options, optimizing, &mut self.report.borrow_mut());
+            changed |= promote::run(unit, &target, &options, optimizing, &mut self.report.borrow_mut())?;
         }
         if matches!(pass, Pass::All | Pass::Place) {
             changed |= repair::run(unit, &target, &repair::LATE);

@@ -47,7 +47,7 @@ pub struct ObjectReport {
 #[non_exhaustive]
 pub struct Blocker {
     pub location: Option<Location>,
-    /// The instruction, as IR.
+    /// The instruction's opcode, and a call's callee.
     pub instruction: String,
 }
 

@@ -8,6 +8,7 @@ mod host;
 mod machine;
 mod module;
 mod names;
+pub mod placement;
 mod plugin;
 mod sink;
 mod unit;

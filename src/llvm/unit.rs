@@ -30,7 +30,7 @@ impl Unit {
         Self { raw }
     }
 
-    fn module(&self) -> LLVMModuleRef {
+    pub(super) fn module(&self) -> LLVMModuleRef {
         unsafe { ffi::scratch_unit_module(self.raw) }
     }
 
@@ -65,11 +65,15 @@ impl Unit {
         lacking.map(|function| unsafe { set_attribute(function, "target-cpu", processor) }).count() > 0
     }
 
-    fn definitions(&self) -> impl Iterator<Item = LLVMValueRef> {
+    pub(super) fn definitions(&self) -> impl Iterator<Item = LLVMValueRef> {
         let present = |function: LLVMValueRef| (!function.is_null()).then_some(function);
         let first = present(unsafe { LLVMGetFirstFunction(self.module()) });
         std::iter::successors(first, move |&function| present(unsafe { LLVMGetNextFunction(function) }))
             .filter(|&function| unsafe { LLVMIsDeclaration(function) } == 0)
+    }
+
+    pub fn has_allocas_in(&self, space: u32) -> bool {
+        self.definitions().any(|function| unsafe { ffi::scratch_has_allocas_in(function, space) })
     }
 
     pub fn repair(&self, repair: Repair, spaces: ffi::scratch_spaces) -> bool {

@@ -1,0 +1,98 @@
+// Fully unrolls loops, from the outside in: an inner loop's trip count often becomes exact once the outer one is gone.
+
+#include "place/drafts/drafts.h"
+#include "place/study/analyses.h"
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/OptimizationRemarkEmitter.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/Transforms/Scalar/InstSimplifyPass.h>
+#include <llvm/Transforms/Scalar/SimplifyCFG.h>
+#include <llvm/Transforms/Utils/LCSSA.h>
+#include <llvm/Transforms/Utils/LoopSimplify.h>
+#include <llvm/Transforms/Utils/UnrollLoop.h>
+
+using namespace llvm;
+using namespace scratch;
+
+namespace {
+
+using LoopSet = SmallSetVector<Loop *, 8>;
+
+/// The loop's instructions once it and the chosen loops inside it are unrolled.
+uint64_t unrolledSize(const Loop &L, const LoopSet &Chosen, const CountedLoops &Counted, const LoopInfo &LI) {
+  uint64_t Size = 0;
+  for (const BasicBlock *Block : L.blocks()) {
+    uint64_t Copies = 1;
+    for (Loop *Inner = LI.getLoopFor(Block); Inner != L.getParentLoop(); Inner = Inner->getParentLoop())
+      if (Chosen.contains(Inner))
+        Copies = SaturatingMultiply<uint64_t>(Copies, Counted.trips(*Inner));
+    Size = SaturatingMultiplyAdd<uint64_t>(Copies, Block->size(), Size);
+  }
+  return Size;
+}
+
+bool unrollOutermost(Function &F, scratch_placer &Placer, ArrayRef<WeakVH> Allocas, uint64_t Growth, bool IsFirst) {
+  FunctionAnalysisManager &FAM = Placer.FAM;
+  runPass(LoopSimplifyPass(), F, FAM);
+  runPass(LCSSAPass(), F, FAM);
+  auto &LI = FAM.getResult<LoopAnalysis>(F);
+  auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
+  CountedLoops Counted(LI, SE);
+  std::vector<BasicBlock *> Blocks;
+  append_range(Blocks, ReversePostOrderTraversal(&F));
+  SmallPtrSet<Value *, 8> Wanted(from_range, Allocas);
+  LoopSet Chosen;
+  for (Object &Obj : findObjects(Blocks, Placer.Target))
+    if (Obj.isRewritable() && any_of(Obj.Variables, [&](const Variable &V) { return Wanted.contains(V.Alloca); })) {
+      findReach(Obj, SE);
+      Counted.inspect(Obj, Chosen);
+    }
+
+  SmallVector<std::pair<Loop *, unsigned>> Outermost;
+  for (Loop *L : Chosen) {
+    Loop *Outer = L->getParentLoop();
+    while (Outer && !Chosen.contains(Outer))
+      Outer = Outer->getParentLoop();
+    // Triangular nests end up much smaller than their bounds say.
+    uint64_t Size = unrolledSize(*L, Chosen, Counted, LI) / (IsFirst && !L->isInnermost() ? 2 : 1);
+    if (!Outer && Size <= Growth && L->isSafeToClone()) {
+      Growth -= Size;
+      Outermost.emplace_back(L, Counted.trips(*L));
+    }
+  }
+  bool Changed = false;
+  for (auto [L, Trips] : Outermost) {
+    UnrollLoopOptions Options{};
+    Options.Count = Trips;
+    Options.Force = true;
+    Changed |= UnrollLoop(L, Options, &LI, &SE, &FAM.getResult<DominatorTreeAnalysis>(F),
+                          &FAM.getResult<AssumptionAnalysis>(F), &FAM.getResult<TargetIRAnalysis>(F), /*ORE=*/nullptr,
+                          /*PreserveLCSSA=*/true) != LoopUnrollResult::Unmodified;
+  }
+  Placer.forget(F);
+  return Changed;
+}
+
+} // namespace
+
+bool scratch::unrollLoops(Function &F, scratch_placer &Placer, ArrayRef<Value *> Allocas, unsigned Growth) {
+  constexpr unsigned MostDepth = 4;
+  SmallVector<WeakVH> Wanted(Allocas);
+  uint64_t Limit = uint64_t(F.getInstructionCount()) + Growth;
+  unsigned Depth = 0;
+  for (; Depth < MostDepth; ++Depth) {
+    uint64_t Room = Limit - std::min<uint64_t>(Limit, F.getInstructionCount());
+    if (!unrollOutermost(F, Placer, Wanted, Room, Depth == 0))
+      break;
+    runPass(InstSimplifyPass(), F, Placer.FAM);
+    runPass(SimplifyCFGPass(), F, Placer.FAM);
+  }
+  if (Depth > 0)
+    runPass(InstSimplifyPass(), F, Placer.FAM);
+  return Depth > 0;
+}

@@ -1,0 +1,158 @@
+// Objects in shared memory, interleaved: an object is cut into granules, and row N holds granule N of every thread.
+// A row is a whole number of passes over the banks, so a thread stays in its own bank whatever its offset.
+
+#include "place/homes/homes.h"
+
+using namespace llvm;
+using namespace scratch;
+
+namespace {
+
+class Interleaved : public AddressedStorage {
+public:
+  /// Column is the thread's granule in the first row. Rest holds the bytes from the split on, at their own offsets.
+  Interleaved(Value *Column, const scratch_placement &Layout, Value *Rest, unsigned GenericSpace)
+      : AddressedStorage(Layout.unit), Column(Column), Layout(Layout), Rest(Rest), GenericSpace(GenericSpace) {}
+
+private:
+  Value *address(Builder &B, Place At) override {
+    if (At.Offsets.Last < Layout.split)
+      return inShared(B, At + -int64_t(Layout.begin));
+    Value *Offset = At.sum(B), *Beyond = B.CreatePtrAdd(Rest, Offset);
+    if (At.Offsets.First >= Layout.split)
+      return Beyond;
+    Type *Generic = B.getPtrTy(GenericSpace);
+    Value *Within = B.CreateAddrSpaceCast(inShared(B, At + -int64_t(Layout.begin)), Generic);
+    Beyond = B.CreateAddrSpaceCast(Beyond, Generic);
+    return B.CreateSelect(B.CreateICmpULT(Offset, B.getInt32(Layout.split)), Within, Beyond);
+  }
+
+  Value *inShared(Builder &B, Place At) const {
+    int64_t Granule = Layout.unit, Threads = Layout.threads;
+    if (!At.Offsets.agreesModulo(Granule)) {
+      Value *Offset = At.sum(B), *Within = B.CreateAnd(Offset, Granule - 1);
+      Value *Row = B.CreateMul(B.CreateAnd(Offset, wrapped32(B, -Granule)), B.getInt32(Threads));
+      return B.CreatePtrAdd(Column, B.CreateAdd(Row, Within));
+    }
+    // Rows are Granule * Threads long, so the offset of a granule's start only needs scaling by Threads.
+    int64_t Within = At.Offsets.First % Granule;
+    Value *Address = At.Variable ? B.CreatePtrAdd(Column, B.CreateNSWMul(At.Variable, B.getInt32(Threads))) : Column;
+    return B.CreatePtrAdd(Address, wrapped32(B, (At.Constant - Within) * Threads + Within));
+  }
+
+  Value *Column;
+  scratch_placement Layout;
+  Value *Rest;
+  unsigned GenericSpace;
+};
+
+/// The part that run-time offsets can reach is in one storage. The words around it are in registers.
+class Windowed : public Storage {
+public:
+  Windowed(std::unique_ptr<Storage> Inside, std::unique_ptr<Storage> Outside, int64_t Begin, int64_t End)
+      : Inside(std::move(Inside)), Outside(std::move(Outside)), Begin(Begin), End(End) {}
+
+  Bits read(Builder &B, Place At, uint64_t Bytes) override {
+    Bits Result;
+    while (Result.Size < Bytes) {
+      Place Next = At + Result.Size;
+      Result.append(B, holder(Next).read(B, Next, stretch(Next, Bytes - Result.Size)));
+    }
+    return Result;
+  }
+
+  void write(Builder &B, Place At, const Bits &Data) override {
+    for (uint64_t Done = 0; Done < Data.Size;) {
+      uint64_t Bytes = stretch(At + Done, Data.Size - Done);
+      holder(At + Done).write(B, At + Done, Data.slice(B, Done, Bytes));
+      Done += Bytes;
+    }
+  }
+
+  Value *load(Builder &B, Place At, Type *T) override {
+    return isUndivided(B, At, T) ? holder(At).load(B, At, T) : Storage::load(B, At, T);
+  }
+
+  void store(Builder &B, Place At, Value *V) override {
+    isUndivided(B, At, V->getType()) ? holder(At).store(B, At, V) : Storage::store(B, At, V);
+  }
+
+  void discard(Builder &B, const Variable &V) override { Outside->discard(B, V); }
+
+private:
+  Storage &holder(Place At) const { return At.Offsets.First >= Begin && At.Offsets.First < End ? *Inside : *Outside; }
+
+  /// How many of the bytes from At on have the same holder.
+  uint64_t stretch(Place At, uint64_t Bytes) const {
+    int64_t Start = At.Offsets.First;
+    return Start >= End ? Bytes : std::min<uint64_t>(Bytes, (Start < Begin ? Begin : End) - Start);
+  }
+
+  bool isUndivided(Builder &B, Place At, Type *T) const {
+    uint64_t Bytes = B.GetInsertBlock()->getDataLayout().getTypeStoreSize(T);
+    return stretch(At, Bytes) == Bytes;
+  }
+
+  std::unique_ptr<Storage> Inside, Outside;
+  int64_t Begin, End;
+};
+
+} // namespace
+
+SharedMemory::SharedMemory(Instruction &Start, const scratch_target &Target, ArrayRef<scratch_placement> Placements)
+    : B(&Start), Target(Target) {
+  B.SetCurrentDebugLocation({});
+  for (const scratch_placement &P : Placements)
+    if (P.form == SCRATCH_FORM_INTERLEAVED || P.form == SCRATCH_FORM_SLAB) {
+      uint64_t PerThread = P.form == SCRATCH_FORM_SLAB ? P.unit : P.split - P.begin;
+      SlotBytes[P.slot] = std::max(SlotBytes.lookup(P.slot), PerThread * P.threads);
+    }
+}
+
+Value *SharedMemory::thread() {
+  if (!Thread)
+    Thread = threadInBlock(B, Target);
+  return Thread;
+}
+
+GlobalVariable *SharedMemory::variableFor(const Object &Obj, const scratch_placement &Placement, Align Alignment) {
+  GlobalVariable *&Variable = Variables[Placement.slot];
+  if (!Variable) {
+    Type *Contents = ArrayType::get(B.getInt32Ty(), wordsIn(SlotBytes.lookup(Placement.slot)));
+    Variable = new GlobalVariable(*Obj.Variables.front().Alloca->getModule(), Contents, /*isConstant=*/false,
+                                  GlobalValue::InternalLinkage, UndefValue::get(Contents), "scratch_shared", nullptr,
+                                  GlobalValue::NotThreadLocal, Target.shared_space);
+    Variable->setAlignment(Alignment);
+  }
+  return Variable;
+}
+
+std::unique_ptr<Storage> SharedMemory::interleave(const Object &Obj, const scratch_placement &Placement,
+                                                  Temporaries &Slots) {
+  unsigned Granule = Placement.unit;
+  Value *Position = nullptr;
+  if (Granule >= WordBytes) {
+    Position = B.CreateNUWMul(thread(), B.getInt32(Granule));
+  } else {
+    // Threads that share a word are a whole number of banks apart, so that no two of a pass meet in one bank.
+    unsigned Sharers = WordBytes / Granule, Pass = Target.banks * WordBytes;
+    Value *Bank = B.CreateAnd(thread(), Target.banks - 1), *Group = B.CreateLShr(thread(), Log2_32(Target.banks));
+    Position = B.CreateMul(Bank, B.getInt32(WordBytes));
+    Position = B.CreateAdd(Position, B.CreateMul(B.CreateAnd(Group, Sharers - 1), B.getInt32(Granule)));
+    Position = B.CreateAdd(Position, B.CreateMul(B.CreateLShr(Group, Log2_32(Sharers)), B.getInt32(Pass)));
+  }
+  Value *Column = B.CreatePtrAdd(variableFor(Obj, Placement, Align(std::max(Granule, WordBytes))), Position);
+  auto Inside = std::make_unique<Interleaved>(Column, Placement, Obj.Variables.front().Alloca, Target.generic_space);
+
+  BitVector Outside(wordsIn(Obj.Bytes), true);
+  Outside.reset(Placement.begin / WordBytes, std::min<uint64_t>(wordsIn(Placement.end), Outside.size()));
+  if (Outside.none())
+    return Inside;
+  return std::make_unique<Windowed>(std::move(Inside), makeSelects(Obj, Outside, Slots), Placement.begin,
+                                    Placement.end);
+}
+
+Value *SharedMemory::slab(const Object &Obj, const scratch_placement &Placement) {
+  Value *Position = B.CreateNUWMul(thread(), B.getInt32(Placement.unit));
+  return B.CreateInBoundsPtrAdd(variableFor(Obj, Placement, Obj.Alignment), Position);
+}

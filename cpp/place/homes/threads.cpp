@@ -1,0 +1,49 @@
+// A thread's place in its block, from the intrinsics that the descriptor names.
+
+#include "place/homes/homes.h"
+
+using namespace llvm;
+using namespace scratch;
+
+namespace {
+
+/// Name has passed scratch_is_thread_query.
+Value *call(Builder &B, scratch_text Name) { return B.CreateIntrinsic(Intrinsic::lookupIntrinsicID(toRef(Name)), {}); }
+
+Value *blockSize(Builder &B, const scratch_target &Target, unsigned Axis) {
+  if (Target.block_size.size == 3)
+    return call(B, Target.block_size.data[Axis]);
+  Value *Packet = call(B, Target.block_size.data[0]);
+  Value *Field = B.CreateInBoundsPtrAdd(Packet, B.getInt32(Target.packet_offsets[Axis]));
+  LoadInst *Size =
+      B.CreateAlignedLoad(B.getInt16Ty(), Field, commonAlignment(Align(WordBytes), Target.packet_offsets[Axis]));
+  Size->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(B.getContext(), {}));
+  return B.CreateZExt(Size, B.getInt32Ty());
+}
+
+} // namespace
+
+Value *scratch::threadInBlock(Builder &B, const scratch_target &Target) {
+  Value *Thread = call(B, Target.thread_index.data[2]);
+  for (unsigned Axis : {1, 0}) {
+    Thread = B.CreateNUWMul(Thread, blockSize(B, Target, Axis));
+    Thread = B.CreateNUWAdd(Thread, call(B, Target.thread_index.data[Axis]));
+  }
+  return Thread;
+}
+
+Value *scratch::threadsInBlock(Builder &B, const scratch_target &Target) {
+  Value *Threads = blockSize(B, Target, 0);
+  for (unsigned Axis : {1, 2})
+    Threads = B.CreateNUWMul(Threads, blockSize(B, Target, Axis));
+  return Threads;
+}
+
+bool scratch_is_thread_query(LLVMModuleRef M, scratch_text Name, bool GivesPointer) {
+  Intrinsic::ID ID = Intrinsic::lookupIntrinsicID(toRef(Name));
+  if (ID == Intrinsic::not_intrinsic || Intrinsic::isOverloaded(ID))
+    return false;
+  FunctionType *Signature = Intrinsic::getType(unwrap(M)->getContext(), ID);
+  Type *Result = Signature->getReturnType();
+  return Signature->getNumParams() == 0 && (GivesPointer ? Result->isPointerTy() : Result->isIntegerTy(32));
+}

@@ -1,0 +1,63 @@
+// What placement knows of the whole module.
+
+#ifndef SCRATCH_PLACE_PLACER_H
+#define SCRATCH_PLACE_PLACER_H
+
+#include "unit.h"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/IR/ValueHandle.h>
+
+#include <map>
+
+namespace scratch {
+
+inline bool startsWithAny(llvm::StringRef Name, scratch_texts Prefixes) {
+  return llvm::any_of(llvm::ArrayRef(Prefixes.data, Prefixes.size),
+                      [&](scratch_text Prefix) { return Name.starts_with(toRef(Prefix)); });
+}
+
+/// What one function's own instructions do.
+struct Summary {
+  llvm::SmallSetVector<llvm::Function *, 4> Callees;
+  llvm::SmallSetVector<llvm::GlobalVariable *, 4> SharedVariables;
+  uint64_t ObjectBytes = 0;
+  unsigned Size = 0;
+  bool HasObjects = false, HasDynamicAllocas = false, HasCalls = false, UnknownCallee = false;
+  bool TestsSpaces = false, Convergent = false, CannotDuplicate = false;
+};
+
+/// What a function would bring with it if it, and all that it calls, were inlined.
+struct CallTree {
+  uint64_t Size = 0;
+  bool HasObjects = false, Recursive = false;
+};
+
+} // namespace scratch
+
+struct scratch_placer {
+  scratch_placer(scratch_unit &Unit, const scratch_target &Target);
+
+  const scratch::Summary &summary(llvm::Function &F);
+  scratch::CallTree callTree(llvm::Function &F) const { return CallTrees.lookup(&F); }
+  /// F and every defined function that it can reach by direct calls.
+  llvm::SmallSetVector<llvm::Function *, 8> reachableFrom(llvm::Function &F);
+  scratch_surroundings surroundings(llvm::Function &F);
+  /// Drops all that is cached about F. Call it after every change to F, and before deleting it.
+  void forget(llvm::Function &F);
+
+  llvm::Module &M;
+  llvm::FunctionAnalysisManager &FAM;
+  const scratch_target &Target;
+  /// What annotations on whole functions ask for.
+  llvm::DenseMap<const llvm::Function *, scratch_demand> Demands;
+  llvm::DenseMap<llvm::Constant *, llvm::GlobalVariable *> Tables;
+  /// The callees of functions that have been replaced by their drafts.
+  llvm::SmallVector<llvm::WeakVH, 0> FormerCallees;
+
+private:
+  std::map<const llvm::Function *, scratch::Summary> Summaries;
+  llvm::DenseMap<const llvm::Function *, scratch::CallTree> CallTrees;
+};
+
+#endif

@@ -1,0 +1,207 @@
+// Carries out a plan. All analysis is over by now, and nothing here can fail.
+
+#include "place/drafts/drafts.h"
+#include "place/homes/homes.h"
+#include "place/rewrite/rewriter.h"
+#include "place/study/study.h"
+
+#include <llvm/Analysis/MemoryBuiltins.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/InstCombine/InstCombine.h>
+#include <llvm/Transforms/Scalar/ADCE.h>
+#include <llvm/Transforms/Scalar/EarlyCSE.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+using namespace llvm;
+using namespace scratch;
+
+namespace {
+
+bool isInShared(const scratch_placement &P) {
+  return P.form == SCRATCH_FORM_INTERLEAVED || P.form == SCRATCH_FORM_SLAB;
+}
+bool isSplit(const scratch_placement &P) { return P.form == SCRATCH_FORM_INTERLEAVED && P.split < P.end; }
+
+class Applier {
+public:
+  Applier(scratch_study &Study, const scratch_plan &Plan)
+      : Study(Study), Placer(Study.Placer), Target(Placer.Target), Plan(Plan),
+        Placements(Plan.placements, Study.Objects.size()), F(Study.Original) {
+    for (auto [Obj, P] : zip(Study.Objects, Placements))
+      if (P.form != SCRATCH_FORM_MEMORY)
+        Moved.emplace_back(Obj, P);
+  }
+
+  Function *run() {
+    adoptDraft();
+    EliminateUnreachableBlocks(*F, nullptr, /*KeepOneInputPHIs=*/true);
+    for (auto [Obj, P] : Moved)
+      dropDebugInfo(Obj);
+    Instruction &Start = prepareEntry();
+    resolveHints();
+    Temporaries Slots(*F);
+    SharedMemory Shared(Start, Target, Placements);
+    // Addresses move first, since expanding a copy makes new pointers into its other side.
+    moveAddresses(Shared, Start);
+    rewriteAccesses(Shared, Slots);
+    Start.eraseFromParent();
+    NeedsCleanUp |= Slots.promote();
+    if (any_of(Placements, isInShared))
+      admitSharedMemory();
+    if (!ArgumentAddresses.empty()) {
+      Placer.forget(*F);
+      F = &passByAddress(*F, ArgumentAddresses, Target);
+    }
+    Placer.forget(*F);
+    if (NeedsCleanUp)
+      cleanUp();
+    Study.Original = Study.Body = F;
+    return F;
+  }
+
+private:
+  void adoptDraft() {
+    append_range(Placer.FormerCallees, Placer.summary(*F).Callees);
+    Placer.forget(*F);
+    if (Study.Body == F)
+      return;
+    Placer.forget(*Study.Body);
+    for (Object &Obj : Study.Objects)
+      if (Obj.Source.Argument)
+        Obj.Source.Argument = F->getArg(Obj.Source.Argument->getArgNo());
+    moveBody(*Study.Body, *F);
+    F->setAttributes(Study.Body->getAttributes());
+    if (Study.Body->hasPersonalityFn())
+      F->setPersonalityFn(Study.Body->getPersonalityFn());
+    Study.Body->eraseFromParent();
+    NeedsCleanUp = true;
+  }
+
+  /// Returns a stand-in at the start of the code that gets the new homes, before which their set-up goes.
+  Instruction &prepareEntry() {
+    BasicBlock &Entry = F->getEntryBlock();
+    auto Code = Entry.getFirstNonPHIOrDbgOrAlloca();
+    for (Instruction &I : make_early_inc_range(make_range(Code, Entry.end())))
+      if (auto *Alloca = dyn_cast<AllocaInst>(&I); Alloca && Alloca->isStaticAlloca())
+        Alloca->moveBefore(Code);
+    if (Plan.guard != SCRATCH_GUARD_NONE) {
+      SmallVector<AllocaInst *> Moving;
+      for (auto [Obj, P] : Moved)
+        for (const Variable &V : Obj.Variables)
+          if (!isSplit(P))
+            Moving.push_back(V.Alloca);
+      Code = addFallback(*F, Moving, Plan, Target).getIterator();
+    }
+    return *new FreezeInst(PoisonValue::get(Type::getInt32Ty(F->getContext())), "", Code);
+  }
+
+  /// Leaves only the lifetime markers that a home has a use for.
+  void resolveHints() {
+    SmallSetVector<CallBase *, 8> Hints;
+    for (auto [Obj, P] : Moved) {
+      erase_if(Obj.Markers, [&, Form = P.form](CallBase *Call) {
+        Marker Kind = markerKind(*Call);
+        bool IsLifetime =
+            (Kind == Marker::LifetimeStart || Kind == Marker::LifetimeEnd) && isa<AllocaInst>(Call->getArgOperand(0));
+        bool Stays = IsLifetime && Form != SCRATCH_FORM_SLAB;
+        if (!Stays)
+          Hints.insert(Call);
+        return !Stays;
+      });
+    }
+    for (CallBase *Call : Hints) {
+      if (markerKind(*Call) == Marker::ObjectSize)
+        Call->replaceAllUsesWith(
+            lowerObjectSizeCall(cast<IntrinsicInst>(Call), F->getDataLayout(), nullptr, /*MustSucceed=*/true));
+      else if (!Call->use_empty())
+        Call->replaceAllUsesWith(PoisonValue::get(Call->getType()));
+      Call->eraseFromParent();
+    }
+  }
+
+  void rewriteAccesses(SharedMemory &Shared, Temporaries &Slots) {
+    Rewriter Accesses;
+    for (auto [Obj, P] : Moved) {
+      if (P.form == SCRATCH_FORM_SLAB || P.form == SCRATCH_FORM_VGPR_SPACE)
+        continue;
+      if (isSplit(P)) {
+        AllocaInst *Rest = Obj.Variables.front().Alloca;
+        Rest->setMetadata(RemainderMark, MDNode::get(F->getContext(), {}));
+        Rest->setAlignment(std::max(Rest->getAlign(), Align(P.unit)));
+      }
+      Accesses.add(Obj, makeStorage(Obj, P, Shared, Slots), /*KeepsAlloca=*/isSplit(P));
+      NeedsCleanUp = true;
+    }
+    Accesses.run();
+  }
+
+  std::unique_ptr<Storage> makeStorage(const Object &Obj, const scratch_placement &P, SharedMemory &Shared,
+                                       Temporaries &Slots) {
+    if (P.form == SCRATCH_FORM_SELECTS)
+      return makeSelects(Obj, BitVector(wordsIn(Obj.Bytes), true), Slots);
+    if (P.form == SCRATCH_FORM_VECTOR)
+      return makeVector(Obj, P.unit, Slots);
+    if (P.form == SCRATCH_FORM_INTERLEAVED)
+      return Shared.interleave(Obj, P, Slots);
+    Argument *Arg = Obj.Source.Argument;
+    if (!Arg)
+      return makeBacked(Obj, makeTable(Obj, Placer), Align(WidestPiece), Slots);
+
+    Builder B(&F->getEntryBlock(), F->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    Value *Base = Arg;
+    Align Alignment = Arg->getType()->isPointerTy() ? Arg->getParamAlign().valueOrOne()
+                                                    : F->getDataLayout().getABITypeAlign(Arg->getType());
+    if (!Arg->getType()->isPointerTy()) {
+      Instruction *&Address = ArgumentAddresses[Arg];
+      if (!Address)
+        Address = new FreezeInst(PoisonValue::get(B.getPtrTy(Target.argument_space)), "", F->getEntryBlock().begin());
+      Base = Address;
+      B.SetInsertPoint(Address->getNextNode());
+    }
+    return makeBacked(Obj, B.CreateInBoundsPtrAdd(Base, B.getInt32(Obj.Source.Offset)),
+                      commonAlignment(Alignment, Obj.Source.Offset), Slots);
+  }
+
+  void moveAddresses(SharedMemory &Shared, Instruction &Start) {
+    for (auto [Obj, P] : Moved) {
+      if (P.form == SCRATCH_FORM_SLAB)
+        moveToSlab(Obj, Shared.slab(Obj, P), Start, Target);
+      else if (P.form == SCRATCH_FORM_VGPR_SPACE)
+        moveToVgprSpace(Obj, P.begin, Target);
+    }
+  }
+
+  /// Withdraws what earlier passes concluded from the kernel's not using shared memory or its thread's index.
+  void admitSharedMemory() {
+    for (scratch_text Name : ArrayRef(Target.stale_attributes.data, Target.stale_attributes.size))
+      F->removeFnAttr(toRef(Name));
+    F->removeFnAttr(Attribute::Memory);
+    if (none_of(Placements, [](const scratch_placement &P) { return P.form == SCRATCH_FORM_SLAB; }))
+      return;
+    Placer.forget(*F);
+    for (Function *Reached : Placer.reachableFrom(*F))
+      for (Instruction &I : instructions(Reached))
+        I.setMetadata(LLVMContext::MD_noalias_addrspace, nullptr);
+  }
+
+  void cleanUp() {
+    runPass(EarlyCSEPass(), *F, Placer.FAM);
+    runPass(InstCombinePass(), *F, Placer.FAM);
+    runPass(ADCEPass(), *F, Placer.FAM);
+    Placer.forget(*F);
+  }
+
+  scratch_study &Study;
+  scratch_placer &Placer;
+  const scratch_target &Target;
+  const scratch_plan &Plan;
+  ArrayRef<scratch_placement> Placements;
+  std::vector<std::pair<Object &, const scratch_placement &>> Moved;
+  Function *F;
+  MapVector<Argument *, Instruction *> ArgumentAddresses;
+  bool NeedsCleanUp = false;
+};
+
+} // namespace
+
+LLVMValueRef scratch_study_apply(scratch_study *Study, scratch_plan Plan) { return wrap(Applier(*Study, Plan).run()); }

@@ -1,0 +1,156 @@
+#include "place/study/study.h"
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+using namespace llvm;
+using namespace scratch;
+
+namespace {
+
+LLVMMetadataRef handleOf(const DILocation *Location) { return wrap(const_cast<DILocation *>(Location)); }
+
+/// Printing the instruction itself would number the whole module each time.
+std::string outline(const Instruction &I) {
+  std::string Text = I.isVolatile() ? "volatile " : "";
+  Text += I.getOpcodeName();
+  if (auto *Call = dyn_cast<CallBase>(&I); Call && isa<Function>(Call->getCalledOperand()))
+    Text += " @" + Call->getCalledOperand()->getName().str();
+  return Text;
+}
+
+void addAccesses(const Access &A, const Profile &Profile, SmallVectorImpl<scratch_access> &Into) {
+  scratch_access Fact{Profile.Frequency.lookup(A.Inst->getParent()),
+                      uint32_t(A.end() - A.Offsets.Last),
+                      uint32_t(A.Offsets.First),
+                      uint32_t(A.Offsets.Last),
+                      uint32_t(A.Offsets.Stride),
+                      A.Offsets.isConstant() ? SCRATCH_VARIATION_SAME : Profile.Variation.lookup(A.pointer()),
+                      false};
+  if (A.Bytes == 0) {
+    // It becomes a loop, taken here to cover half of what it could.
+    Fact.bytes = Fact.stride =
+        A.Offsets.alignment() >= WordBytes && A.Limit - A.Offsets.First >= WordBytes ? WordBytes : 1;
+    Fact.last = A.Limit - Fact.bytes - (A.Limit - A.Offsets.First) % Fact.bytes;
+    Fact.frequency *= std::max(1.0, double(A.Limit - A.Offsets.First) / (2 * Fact.bytes));
+    if (Fact.bytes != 1) {
+      scratch_access Tail = Fact;
+      Tail.bytes = Tail.stride = 1, Tail.last = A.Limit - 1, Tail.writes = A.Writes;
+      Tail.frequency = Profile.Frequency.lookup(A.Inst->getParent());
+      Into.push_back(Tail);
+    }
+  }
+  for (bool Writes : {false, true})
+    if (Writes ? A.Writes : A.Reads) {
+      Fact.writes = Writes;
+      Into.push_back(Fact);
+    }
+}
+
+} // namespace
+
+scratch_study::scratch_study(scratch_placer &Placer, Function &Original, Function &Body,
+                             std::vector<Description> Dissolved)
+    : Placer(Placer), Original(&Original), Body(&Body), Dissolved(std::move(Dissolved)) {
+  Facts.surroundings = Placer.surroundings(Body);
+  SmallVector<scratch_variable> Variables;
+  for (const Description &Variable : this->Dissolved)
+    Variables.push_back(publish(Variable));
+  Facts.dissolved = keep<scratch_variable>(Variables);
+  Facts.dissolved_count = Variables.size();
+  if (Placer.summary(Body).HasObjects || &Body != &Original)
+    analyse();
+}
+
+scratch_study::~scratch_study() {
+  if (Body != Original) {
+    Placer.forget(*Body);
+    Body->eraseFromParent();
+  }
+}
+
+void scratch_study::analyse() {
+  const scratch_target &Target = Placer.Target;
+  std::vector<BasicBlock *> Blocks;
+  append_range(Blocks, ReversePostOrderTraversal(Body));
+  Objects = findObjects(Blocks, Target);
+  auto &LI = Placer.FAM.getResult<LoopAnalysis>(*Body);
+  auto &SE = Placer.FAM.getResult<ScalarEvolutionAnalysis>(*Body);
+  Profile Profile{
+      estimateFrequencies(*Body, Blocks, Placer.FAM), estimateVariations(*Body, Blocks, Placer.FAM, Target), {}};
+  for (Object &Obj : Objects) {
+    Profile.Private.insert_range(Obj.Pointers);
+    if (Obj.hasLayout())
+      findReach(Obj, SE);
+    if (Obj.isRewritable())
+      findOrigin(Obj, Target);
+  }
+  Facts.workload = estimateWorkload(Blocks, Profile, Target);
+  Facts.workload.live_words = estimateLiveWords(Blocks, Profile, LI, Target);
+
+  SmallVector<uint32_t> Disjoint = findDisjoint(*Body, Objects);
+  BitVector FitsVgprSpace = findVgprCandidates(*Body, Blocks, Objects, Target);
+  CountedLoops Counted(LI, SE);
+  SmallVector<scratch_object, 4> Published;
+  for (auto [Index, Obj] : enumerate(Objects)) {
+    scratch_traits &Traits = Published.emplace_back(publish(Obj, Profile)).traits;
+    Traits.disjoint = Disjoint[Index];
+    Traits.fits_vgpr_space = FitsVgprSpace[Index];
+    SmallSetVector<Loop *, 8> Loops;
+    Traits.unrolling = Obj.isRewritable() ? Counted.inspect(Obj, Loops) : SCRATCH_UNROLLING_NONE;
+  }
+  Facts.objects = keep<scratch_object>(Published);
+  Facts.object_count = Published.size();
+}
+
+scratch_variable scratch_study::publish(const Description &Variable) {
+  return {toText(StringSaver(Arena).save(Variable.Name)), handleOf(Variable.Location), Variable.Bytes};
+}
+
+scratch_object scratch_study::publish(const Object &Obj, const Profile &Profile) {
+  SmallVector<scratch_variable> Variables;
+  for (const Variable &V : Obj.Variables)
+    Variables.push_back(publish(describe(*V.Alloca)));
+  SmallVector<scratch_access> Accesses;
+  if (Obj.hasLayout()) {
+    for (const Access &A : Obj.Accesses)
+      if (!A.OutOfBounds)
+        addAccesses(A, Profile, Accesses);
+    // A callee is taken to read the object once.
+    for (CallBase *Call : Obj.Calls)
+      Accesses.push_back(
+          {Profile.Frequency.lookup(Call->getParent()), uint32_t(Obj.Bytes), 0, 0, 0, SCRATCH_VARIATION_SAME, false});
+  }
+
+  const AllocaInst &First = *Obj.Variables.front().Alloca;
+  scratch_object Result{};
+  scratch_traits &Traits = Result.traits;
+  Traits.bytes = Obj.hasLayout() ? Obj.Bytes : 0;
+  Traits.alignment = Obj.hasLayout() ? Obj.Alignment.value() : WordBytes;
+  Traits.blocker = Obj.Blocker;
+  Traits.is_vector_value = First.hasMetadata(VectorValueMark);
+  bool Inherits = Obj.Demand == SCRATCH_DEMAND_NONE;
+  Traits.demand = Inherits ? Placer.Demands.lookup(Original) : Obj.Demand;
+  Traits.origin = Obj.Source.Kind;
+  Traits.written_words = Obj.Source.Written.count();
+  Result.variable_count = Variables.size();
+  Traits.has_volatile = Obj.HasVolatile;
+  Traits.escapes = Obj.Escapes;
+  Traits.can_change_space = Obj.hasLayout() && !Obj.PinnedToSpace;
+  Traits.in_vgpr_space = First.getAddressSpace() == Placer.Target.vgpr_space;
+  Result.variables = keep<scratch_variable>(Variables);
+  Result.accesses = keep<scratch_access>(Accesses);
+  Result.access_count = Accesses.size();
+  if (Obj.BlockedBy) {
+    Result.blocking_instruction = toText(StringSaver(Arena).save(outline(*Obj.BlockedBy)));
+    Result.blocking_location = handleOf(Obj.BlockedBy->getDebugLoc());
+  }
+  return Result;
+}
+
+const scratch_facts *scratch_study_facts(scratch_study *Study) { return &Study->Facts; }
+
+void scratch_study_free(scratch_study *Study) { delete Study; }

@@ -1,0 +1,75 @@
+// Adds up the work that a thread does besides using its objects.
+
+#include "place/study/analyses.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+using namespace llvm;
+using namespace scratch;
+
+namespace {
+
+/// Roughly the machine instructions that an IR instruction becomes on any GPU.
+double weightOf(const Instruction &I) {
+  constexpr double Iterative = 12, Call = 30;
+  if (isa<PHINode, AllocaInst, BitCastInst, AddrSpaceCastInst, FreezeInst, TruncInst, ZExtInst, ExtractValueInst,
+          InsertValueInst, ExtractElementInst, InsertElementInst, ShuffleVectorInst>(I))
+    return 0;
+  if (auto *Step = dyn_cast<GetElementPtrInst>(&I))
+    return Step->hasAllConstantIndices() ? 0 : 1;
+  auto *Vector = dyn_cast<FixedVectorType>(I.getType());
+  double Lanes = Vector && !isa<LoadInst>(I) ? Vector->getNumElements() : 1;
+  if (auto *Builtin = dyn_cast<IntrinsicInst>(&I))
+    return Builtin->isAssumeLikeIntrinsic() ? 0
+                                            : Lanes * (Builtin->getIntrinsicID() == Intrinsic::sqrt ? Iterative : 1);
+  if (I.isIntDivRem() || I.getOpcode() == Instruction::FDiv)
+    return Lanes * (isa<Constant>(I.getOperand(1)) ? Iterative / 3 : Iterative);
+  return isa<CallBase>(I) ? Call : Lanes;
+}
+
+} // namespace
+
+scratch_workload scratch::estimateWorkload(BlockOrder Blocks, const Profile &Facts, const scratch_target &Target) {
+  scratch_workload Work{};
+  for (BasicBlock *Block : Blocks) {
+    double Frequency = Facts.Frequency.lookup(Block);
+    // How many global loads of this block each value waits for in turn. Independent loads overlap.
+    SmallDenseMap<const Value *, unsigned, 16> Waits;
+    SmallVector<scratch_variation, 4> Slowest;
+    for (Instruction &I : *Block) {
+      ++Work.size;
+      Work.instructions += Frequency * weightOf(I);
+      unsigned Before = 0;
+      if (!Slowest.empty())
+        for (const Value *Operand : I.operands())
+          Before = std::max(Before, Waits.lookup(Operand));
+
+      const Value *Pointer = getLoadStorePointerOperand(&I);
+      if (Pointer && !Facts.Private.contains(Pointer)) {
+        scratch_variation Variation = Facts.Variation.lookup(Pointer);
+        if (getUnderlyingObject(Pointer)->getType()->getPointerAddressSpace() == Target.shared_space) {
+          Work.shared_accesses += Frequency;
+        } else {
+          if (Variation == SCRATCH_VARIATION_SCATTERED)
+            Work.scattered_accesses += Frequency;
+          else if (Variation != SCRATCH_VARIATION_SAME)
+            Work.streamed_bytes +=
+                Frequency * I.getDataLayout().getTypeStoreSize(getLoadStoreType(&I)).getKnownMinValue();
+          if (isa<LoadInst>(I)) {
+            Slowest.resize(std::max<size_t>(Slowest.size(), Before + 1), SCRATCH_VARIATION_SAME);
+            Slowest[Before] = std::max(Slowest[Before], Variation);
+            ++Before;
+          }
+        }
+      }
+      if (Before)
+        Waits[&I] = Before;
+    }
+    for (scratch_variation Variation : Slowest)
+      (Variation == SCRATCH_VARIATION_SAME        ? Work.same_waits
+       : Variation == SCRATCH_VARIATION_SCATTERED ? Work.scattered_waits
+                                                  : Work.streamed_waits) += Frequency;
+  }
+  return Work;
+}

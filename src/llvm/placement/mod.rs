@@ -1,0 +1,104 @@
+//! Studies functions and applies plans to them.
+
+mod function;
+mod study;
+
+pub use super::ffi::{
+    SCRATCH_LARGEST_OBJECT as LARGEST_OBJECT, scratch_access as Access, scratch_blocker as Blocker,
+    scratch_demand as Demand, scratch_form as Form, scratch_guard as Guard, scratch_origin as Origin,
+    scratch_placement as Placement, scratch_remark as Remark, scratch_surroundings as Surroundings,
+    scratch_traits as Traits, scratch_unrolling as Unrolling, scratch_variation as Variation,
+    scratch_workload as Workload,
+};
+pub use function::{Function, Spot};
+pub use study::Study;
+
+use super::Unit;
+use super::ffi::{self, SCRATCH_NO_SPACE, scratch_text, scratch_texts};
+use crate::target::Descriptor;
+
+/// Placement's view of one module.
+pub struct Placer<'a> {
+    raw: *mut ffi::scratch_placer,
+    unit: &'a Unit,
+    /// What C++ borrows. The texts point into the descriptor, which lives for `'a`.
+    _lent: (Box<ffi::scratch_target>, Vec<Vec<scratch_text>>),
+}
+
+// SAFETY, for the whole block: `raw` is valid until the drop, and functions belong to the unit's module.
+impl<'a> Placer<'a> {
+    /// Fails with the name of an intrinsic in the descriptor that cannot give what it is named for.
+    pub fn new(unit: &'a Unit, target: &'a Descriptor) -> Result<Self, &'a str> {
+        if let Some(shared) = &target.shared {
+            let sizes = shared.block_size.iter().map(|name| (name, shared.packet_offsets.is_some()));
+            for (name, pointer) in shared.thread_index.iter().map(|name| (name, false)).chain(sizes) {
+                if !unsafe { ffi::scratch_is_thread_query(unit.module(), scratch_text::new(name), pointer) } {
+                    return Err(name);
+                }
+            }
+        }
+        let mut lists = Vec::new();
+        let mut lend = |names: &'a [String]| {
+            let texts: Vec<_> = names.iter().map(|name| scratch_text::new(name)).collect();
+            let lent = scratch_texts { data: texts.as_ptr(), size: texts.len() };
+            lists.push(texts);
+            lent
+        };
+        let (spaces, shared, registers) = (&target.address_spaces, target.shared.as_ref(), target.registers.as_ref());
+        let facts = Box::new(ffi::scratch_target {
+            alloca_space: spaces.alloca.unwrap_or_else(|| unit.alloca_space()),
+            generic_space: spaces.generic,
+            shared_space: spaces.shared.unwrap_or(SCRATCH_NO_SPACE),
+            constant_space: spaces.constant.unwrap_or(SCRATCH_NO_SPACE),
+            argument_space: spaces.argument.unwrap_or(SCRATCH_NO_SPACE),
+            vgpr_space: spaces.vgpr.unwrap_or(SCRATCH_NO_SPACE),
+            vector_words: registers
+                .filter(|registers| registers.other_vectors_use_scratch)
+                .map_or(u32::MAX, |registers| registers.vector_words.iter().copied().max().unwrap_or(0)),
+            banks: shared.map_or(1, |shared| shared.banks),
+            scalar_file: registers.is_some_and(|registers| registers.scalar_file),
+            thread_index: lend(shared.map_or(&[], |shared| &shared.thread_index)),
+            block_size: lend(shared.map_or(&[], |shared| &shared.block_size)),
+            stale_attributes: lend(shared.map_or(&[], |shared| &shared.stale_attributes)),
+            packet_offsets: shared.and_then(|shared| shared.packet_offsets).unwrap_or_default(),
+            varying: lend(&target.functions.varying),
+            space_queries: lend(&target.functions.space_queries),
+            calling: lend(&target.functions.calling),
+            library: lend(&target.functions.library),
+        });
+        Ok(Self { raw: unsafe { ffi::scratch_placer_new(unit.raw, &*facts) }, unit, _lent: (facts, lists) })
+    }
+
+    /// The defined functions. No study may be alive, since its draft would be among them.
+    pub fn functions(&self) -> Vec<Function<'_>> {
+        self.unit.definitions().map(|raw| unsafe { Function::new(raw) }).collect()
+    }
+
+    pub fn needs_study(&self, function: Function) -> bool {
+        unsafe { ffi::scratch_needs_study(self.raw, function.raw) }
+    }
+
+    /// The defined functions that `function` calls directly.
+    pub fn callees(&self, function: Function) -> Vec<Function<'_>> {
+        unsafe {
+            let mut count = 0;
+            let list = ffi::scratch_callees(self.raw, function.raw, &mut count);
+            ffi::slice(list, count).iter().map(|&raw| Function::new(raw)).collect()
+        }
+    }
+
+    pub fn study(&self, function: Function) -> Study<'_> {
+        unsafe { Study::new(ffi::scratch_study_new(self.raw, function.raw)) }
+    }
+
+    /// Deletes what placement has left unused. Borrowing mutably ends the life of every handle.
+    pub fn delete_unused(&mut self) {
+        unsafe { ffi::scratch_delete_unused(self.raw) }
+    }
+}
+
+impl Drop for Placer<'_> {
+    fn drop(&mut self) {
+        unsafe { ffi::scratch_placer_free(self.raw) }
+    }
+}

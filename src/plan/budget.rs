@@ -1,0 +1,97 @@
+//! The registers and shared memory that a function's objects may draw on.
+
+use super::{Facts, Role, Setting, WIDEST};
+use crate::options::LARGEST_BLOCK;
+
+pub struct Budget {
+    /// The estimated registers of the function as it is.
+    pub registers_used: u32,
+    /// The most that it can have without spilling.
+    pub register_limit: u32,
+    /// The cap that a changed kernel needs, so that it still launches with the largest block.
+    pub cap: Option<u32>,
+    /// Why nothing may change that could take more registers.
+    pub frozen: Option<Frozen>,
+    /// Bytes for each block.
+    pub shared: Result<u32, NoShared>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Frozen {
+    /// Under the cap the kernel would spill.
+    NeedsMoreThanCap,
+    /// The registers of its callees count too, and are not known.
+    HasCalls,
+    CallerHasNoBound,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NoShared {
+    OnThisTarget,
+    NotAKernel,
+    BesideDynamic,
+    BesideUnknownCallee,
+}
+
+impl Budget {
+    pub fn new(facts: &Facts, setting: &Setting) -> Self {
+        let (machine, around) = (setting.machine, &facts.surroundings);
+        let registers = machine.registers;
+        let live = (f64::from(facts.workload.live_words) * registers.per_live_word) as u32;
+        let mut budget = Self {
+            registers_used: registers.overhead.saturating_add(live).min(1 << 20),
+            register_limit: registers.per_thread,
+            cap: None,
+            frozen: None,
+            shared: Err(NoShared::NotAKernel),
+        };
+        match setting.role {
+            Role::VgprLowering => budget.registers_used = 0,
+            Role::Function { endangers_launch } => {
+                budget.register_limit = registers.per_function;
+                budget.frozen = endangers_launch.then_some(Frozen::CallerHasNoBound);
+            }
+            Role::Kernel(bounds) => {
+                let waves = bounds.block_size.unwrap_or(LARGEST_BLOCK).div_ceil(machine.launch.wave_size);
+                let by_blocks = waves.saturating_mul(bounds.resident_blocks.unwrap_or(1));
+                let by_waves = machine.unit.schedulers.saturating_mul(bounds.waves_per_scheduler.unwrap_or(1));
+                let most = machine.unit.registers_for(by_blocks.max(by_waves)).min(registers.per_thread);
+                budget.register_limit = most.min(bounds.registers.unwrap_or(most));
+                let is_capped = bounds.block_size.is_some() || bounds.registers.is_some_and(|cap| cap <= most);
+                if machine.launch.registers_limit_blocks && !is_capped {
+                    budget.cap = Some(most);
+                    if around.calls_defined || around.unknown_callee {
+                        budget.frozen = Some(Frozen::HasCalls);
+                    } else if budget.registers_used > most {
+                        budget.frozen = Some(Frozen::NeedsMoreThanCap);
+                    }
+                }
+                budget.shared = shared_bytes(facts, setting);
+            }
+        }
+        budget
+    }
+
+    /// The words that fit if the estimate of the rest is right.
+    pub fn spare_registers(&self) -> u32 {
+        self.register_limit.saturating_sub(self.registers_used)
+    }
+
+    /// The words that may fit, since the back end can often shorten or recompute other values when it has to.
+    pub fn possible_registers(&self) -> u32 {
+        let squeezed = (self.registers_used / 2).min(self.register_limit / 2);
+        self.register_limit - squeezed
+    }
+}
+
+fn shared_bytes(facts: &Facts, setting: &Setting) -> Result<u32, NoShared> {
+    let around = &facts.surroundings;
+    let free = setting.machine.shared.ok_or(NoShared::OnThisTarget)?.per_block.saturating_sub(around.shared_bytes);
+    let granted = match setting.shared_budget {
+        Some(granted) => granted.min(free),
+        None if around.dynamic_shared => return Err(NoShared::BesideDynamic),
+        None if around.unknown_callee => return Err(NoShared::BesideUnknownCallee),
+        None => free,
+    };
+    Ok(granted / WIDEST * WIDEST)
+}

@@ -1,5 +1,0 @@
-use crate::{llvm::Unit, options::Options, report::Report, target::Descriptor};
-
-pub fn run(_: &Unit, _: &Descriptor, _: &Options, _: bool, _: &mut Report) -> bool {
-    false
-}

@@ -1,0 +1,101 @@
+//! Plans a function as it is, then with calls inlined, then with loops unrolled, and keeps the best.
+
+use crate::llvm::placement::{Blocker, Form, Study, Unrolling};
+use crate::options::{Policy, Wish};
+use crate::plan::{Facts, Plan, Role, Setting, plan};
+
+/// Unrolling is paid for in code and compile time, so it must be clearly better.
+const UNROLLING_MARGIN: f64 = 1.1;
+
+pub fn best_draft<'a>(study: Study<'a>, setting: &Setting) -> (Study<'a>, Plan) {
+    let costs = setting.machine.costs;
+    let first = plan(study.facts(), setting);
+    let insists = setting.policy == Policy::Eliminate || first.shortfall.unmet_demands > 0;
+    let growth = if insists { costs.most_growth } else { costs.speed_growth };
+    let mut best = (study, first);
+    if setting.wish == Some(Wish::Memory) {
+        return best;
+    }
+
+    let hides_objects = left_bytes(best.0.facts(), &best.1) > 0 || hidden_slab_bytes(best.0.facts(), &best.1) > 0;
+    let lowering_needs_it = setting.role != Role::VgprLowering || best.1.shortfall.unmet_demands > 0;
+    if hides_objects
+        && lowering_needs_it
+        && let Some(draft) = best.0.inlined(growth, setting.policy == Policy::Eliminate)
+    {
+        let tried = plan(draft.facts(), setting);
+        if inlining_helps((best.0.facts(), &best.1), (draft.facts(), &tried), setting) {
+            best = (draft, tried);
+        }
+    }
+
+    let chosen = to_unroll(best.0.facts(), &best.1, setting);
+    let growth =
+        if best.1.shortfall == Default::default() { costs.speed_growth } else { growth.min(8 * costs.speed_growth) };
+    if chosen.contains(&true)
+        && let Some(draft) = best.0.unrolled(growth, &chosen)
+    {
+        let tried = plan(draft.facts(), setting);
+        let is_faster = tried.gain > best.1.gain * UNROLLING_MARGIN;
+        if tried.moves_anything()
+            && tried.may_change
+            && (tried.shortfall < best.1.shortfall || (tried.shortfall == best.1.shortfall && is_faster))
+        {
+            best = (draft, tried);
+        }
+    }
+    best
+}
+
+fn bytes_where(facts: &Facts, wanted: impl Fn(usize) -> bool) -> u64 {
+    let variables =
+        facts.objects.iter().enumerate().filter(|&(index, _)| wanted(index)).flat_map(|(_, object)| &object.variables);
+    variables.fold(0, |sum, variable| sum.saturating_add(variable.bytes.unwrap_or(1)))
+}
+
+/// In the function and its callees.
+fn left_bytes(facts: &Facts, plan: &Plan) -> u64 {
+    bytes_where(facts, |index| !plan.moves(index)).saturating_add(facts.surroundings.callee_object_bytes)
+}
+
+/// Of objects that only have a slab because a call receives them.
+fn hidden_slab_bytes(facts: &Facts, plan: &Plan) -> u64 {
+    bytes_where(facts, |index| plan.moves(index) && facts.objects[index].traits.blocker == Blocker::Call)
+}
+
+fn freed_bytes(facts: &Facts, plan: &Plan) -> u64 {
+    let dissolved: u64 = facts.dissolved.iter().flat_map(|variable| variable.bytes).sum();
+    bytes_where(facts, |index| plan.moves(index)) - hidden_slab_bytes(facts, plan) + dissolved
+}
+
+/// The time spent in callees is not in the facts, so the two are compared by what leaves scratch.
+fn inlining_helps(before: (&Facts, &Plan), after: (&Facts, &Plan), setting: &Setting) -> bool {
+    if !after.1.may_change {
+        return false;
+    }
+    if after.1.shortfall.unmet_demands != before.1.shortfall.unmet_demands {
+        return after.1.shortfall.unmet_demands < before.1.shortfall.unmet_demands;
+    }
+    let (left_before, left_after) = (left_bytes(before.0, before.1), left_bytes(after.0, after.1));
+    if setting.policy == Policy::Eliminate && left_after != left_before {
+        return left_after < left_before;
+    }
+    left_after <= left_before
+        && freed_bytes(after.0, after.1) > freed_bytes(before.0, before.1)
+        && after.1.has_spare_registers
+}
+
+fn to_unroll(facts: &Facts, plan: &Plan, setting: &Setting) -> Vec<bool> {
+    let wanted = facts.objects.iter().zip(&plan.placements).map(|(object, placement)| {
+        match (object.traits.unrolling, placement.form) {
+            _ if setting.role == Role::VgprLowering || setting.wish == Some(Wish::Shared) => false,
+            (Unrolling::None, _) | (_, Form::Origin | Form::VgprSpace) => false,
+            (Unrolling::All, _) => true,
+            (Unrolling::Some, form) => {
+                matches!(form, Form::Selects | Form::Memory)
+                    && object.traits.bytes <= 4 * setting.machine.registers.per_thread
+            }
+        }
+    });
+    wanted.collect()
+}
