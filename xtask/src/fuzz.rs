@@ -4,6 +4,7 @@ mod device;
 mod generate;
 pub mod platform;
 mod sanitize;
+pub mod second_run;
 mod setting;
 mod stress;
 mod tally;
@@ -64,6 +65,9 @@ pub struct Args {
     /// Run a device's kernels under this command, such as 'compute-sanitizer --error-exitcode 1'
     #[arg(long, value_name = "COMMAND", default_value = "", hide_default_value = true)]
     under: String,
+    /// Also fail on programs that go wrong when nothing is promoted, as through a fault of LLVM's
+    #[arg(long)]
+    strict: bool,
     /// Where shrunk failures go [default: target/fuzz]
     #[arg(long, value_name = "FOLDER")]
     failures: Option<PathBuf>,

@@ -23,7 +23,9 @@ pub(crate) use types::{Kind, Layout, Type};
 use anyhow::{Context, Result};
 
 /// Runs `kernel` from both modules and fails unless the second does what the first does.
-pub fn compare(before: &Module, after: &Module, kernel: &str, launch: &Launch) -> Result<()> {
+pub fn compare(before: &Module, after: &Module, kernel: &str, launch: &Launch) -> Result<Outcome> {
     let expected = before.run(kernel, launch).context("the original is at fault")?;
-    after.run(kernel, &launch.with_other_junk())?.check_against(&expected)
+    let outcome = after.run(kernel, &launch.with_other_junk())?;
+    outcome.check_against(&expected)?;
+    Ok(outcome)
 }

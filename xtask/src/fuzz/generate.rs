@@ -148,6 +148,10 @@ impl Generator<'_> {
         self.platform.family == Family::Spirv
     }
 
+    fn is_on_pocl(&self) -> bool {
+        self.is_spirv() && self.rules.on_device
+    }
+
     fn symbol(&mut self, role: &str) -> String {
         self.symbols += 1;
         format!("p{}_{role}{}", self.program.recipe.seed, self.symbols)

@@ -22,7 +22,10 @@ pub fn is_active() -> bool {
 pub fn build_and_rerun() -> Result<()> {
     let folder = tools::target_dir().join("sanitize");
     let mut cargo = Command::new("cargo");
-    cargo.args(["rustc", "--lib", "--crate-type=cdylib", "--target-dir"]).arg(&folder).current_dir(tools::root());
+    cargo
+        .args(["rustc", "--lib", "--no-default-features", "--crate-type=cdylib", "--target-dir"])
+        .arg(&folder)
+        .current_dir(tools::root());
     let built = cargo.env("CXX", COMPILER).env("CXXFLAGS", FLAGS).status().context("cannot run cargo")?;
     ensure!(built.success(), "the build failed");
     let libraries = [run_time("libasan.so")?, run_time("libubsan.so")?];

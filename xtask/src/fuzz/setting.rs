@@ -36,6 +36,9 @@ const PIPELINES: [(u32, Pipeline); 6] = [
     (3, Pipeline { passes: "default<O0>", again: "default<O0>" }),
 ];
 
+/// Out to the VGPR address space and back.
+const ROUND_TRIP: Pipeline = Pipeline { passes: "scratch,scratch-lower-vgpr", again: "scratch,scratch-lower-vgpr" };
+
 /// The keys that a batch's descriptor may set, each with the values to choose from.
 const OVERRIDES: [(&str, &[&str]); 11] = [
     ("registers.per-thread", &["24", "48", "512"]),
@@ -94,14 +97,18 @@ impl Setting {
             promise.map(|size| format!("max-block-size={size}")),
             budget.map(|bytes| format!("shared-budget={bytes}")),
         ];
-        let pipeline = weighted(random, &PIPELINES);
-        let overrides: Vec<_> = (OVERRIDES.iter())
+        let mut pipeline = weighted(random, &PIPELINES);
+        let mut overrides: Vec<_> = (OVERRIDES.iter())
             .filter(|(key, _)| target.family != Family::Spirv || !key.starts_with("shared."))
             .filter_map(|(key, values)| {
                 let value = values[random.usize(..values.len())];
                 (random.u32(0..6) == 0).then(|| format!("{key} = {value}"))
             })
             .collect();
+        if target.family == Family::Amdgpu && random.u32(0..8) == 0 {
+            overrides.push("registers.vgpr-space = true".into());
+            pipeline = ROUND_TRIP;
+        }
         let mut descriptor = NamedTempFile::with_suffix(".toml")?;
         writeln!(descriptor, "format = 1\nname = \"fuzz\"\nextends = \"{}\"\n{}", target.name, overrides.join("\n"))?;
         Ok(Self {

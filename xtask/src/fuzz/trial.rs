@@ -1,6 +1,7 @@
 //! Takes a batch of programs through the passes and the checks, then finds and shrinks those that fail.
 
 use super::generate::{Program, Recipe, generate};
+use super::second_run::{CHANGED, unchanged};
 use super::setting::Setting;
 use super::{Campaign, Runner, device, stress};
 use crate::check_llc::check_module;
@@ -58,7 +59,7 @@ impl Trial<'_> {
             Err(fault) => fault,
         };
         if let [program] = programs {
-            if self.is_excused(program)? {
+            if self.is_excused(program, &fault)? {
                 println!("Program {} fails without promotion too: {}", program.recipe.seed, first_line(&fault));
                 self.campaign.count(|tally| tally.excused += 1);
             } else {
@@ -118,7 +119,10 @@ impl Trial<'_> {
     }
 
     /// Whether the repairs alone are right, and the rest of the compile fails even when nothing is promoted.
-    fn is_excused(&self, program: &Program) -> Result<bool> {
+    fn is_excused(&self, program: &Program, fault: &str) -> Result<bool> {
+        if self.campaign.args.strict || fault.starts_with(CHANGED) {
+            return Ok(false);
+        }
         let (programs, options) = (std::slice::from_ref(program), self.setting.repair_only());
         let module = self.module(programs);
         let repairs_hold = self
@@ -132,7 +136,7 @@ impl Trial<'_> {
         let Err(fault) = self.examine(programs, &setting.full_options(), setting.pipeline.passes)? else {
             return Ok(None);
         };
-        Ok((!self.is_excused(program)?).then_some(fault))
+        Ok((!self.is_excused(program, &fault)?).then_some(fault))
     }
 
     /// Uses the built-in descriptor, since a random one may promise what the hardware lacks. Tells whether any back
@@ -199,19 +203,6 @@ fn same_results(programs: &[Program], before: &str, after: &str) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Comments are left out: they list a block's predecessors in an order that printing and parsing does not keep.
-/// So are target features, which `opt` appends to on every run.
-pub fn unchanged(first: &str, second: &str) -> Finding<()> {
-    fn code(text: &str) -> impl Iterator<Item = &str> {
-        let up_to = |mark| move |line| str::split_once(line, mark).map_or(line, |(code, _)| code);
-        text.lines().map(up_to(";")).map(up_to("\"target-features\"")).chain(["the end"])
-    }
-    match code(first).zip(code(second)).find(|(before, after)| before != after) {
-        Some((before, after)) => Err(format!("a second run changes the module\n`{before}` becomes `{after}`")),
-        None => Ok(()),
-    }
 }
 
 fn first_line(fault: &str) -> &str {

@@ -4,8 +4,9 @@ use super::arithmetic::{Binary, Flags, from_float, to_float};
 use super::ir::{Access, Instruction, Operation, Step, Value};
 use super::memory::{Memory, Request};
 use super::thread::Frame;
-use super::types::{Lane, Type, mask, signed};
+use super::types::{LANE_BITS, Lane, Type, mask, signed};
 use anyhow::{Context, Result, bail};
+use std::ops::Range;
 
 impl Frame<'_> {
     /// Computes an instruction's result into `lanes`.
@@ -40,13 +41,14 @@ impl Frame<'_> {
                 lanes.extend_from_slice(self.get(aggregate));
                 lanes[*lane..*lane + member.ty.lanes].copy_from_slice(self.get(member));
             }
-            Operation::ExtractElement { vector, index } => {
-                lanes.push(self.lane_number(vector, index).and_then(|lane| self.get(vector)[lane]));
-            }
-            Operation::InsertElement { vector, element, index } => match self.lane_number(vector, index) {
-                Some(lane) => {
+            Operation::ExtractElement { vector, index } => match self.element(vector, index) {
+                Some(element) => lanes.extend_from_slice(&self.get(vector)[element]),
+                None => lanes.resize(ty.lanes, None),
+            },
+            Operation::InsertElement { vector, element, index } => match self.element(vector, index) {
+                Some(place) => {
                     lanes.extend_from_slice(self.get(vector));
-                    lanes[lane] = self.registers[element.first];
+                    lanes[place].copy_from_slice(self.get(element));
                 }
                 None => lanes.resize(vector.ty.lanes, None),
             },
@@ -88,8 +90,11 @@ impl Frame<'_> {
         self.registers[value.first + if value.ty.lanes == 1 { 0 } else { lane }]
     }
 
-    fn lane_number(&self, vector: &Value, index: &Value) -> Option<usize> {
-        self.registers[index.first].filter(|lane| *lane < vector.ty.lanes as u128).map(|lane| lane as usize)
+    /// The lanes of a vector's element, unless the index is poison or out of range.
+    fn element(&self, vector: &Value, index: &Value) -> Option<Range<usize>> {
+        let width = vector.ty.bits.div_ceil(LANE_BITS) as usize;
+        let index = self.registers[index.first].filter(|index| *index < (vector.ty.lanes / width) as u128)? as usize;
+        Some(index * width..(index + 1) * width)
     }
 
     fn offset(&self, base: &Value, flags: Flags, steps: &[Step], lane: usize, memory: &mut Memory) -> Lane {

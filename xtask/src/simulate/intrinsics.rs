@@ -103,7 +103,9 @@ impl Thread<'_> {
         if path[0] == "amdgcn" {
             // The back end does not pass a value to a function that is marked as not needing it.
             let denial = format!("\"amdgpu-no-{}\"", path[1..].join("-"));
-            let mut stack = self.callers.iter().chain([&self.frame]);
+            // A kernel always gets its thread's x.
+            let always_passed = usize::from(path.ends_with(&["workitem", "id", "x"]));
+            let mut stack = self.callers.iter().chain([&self.frame]).skip(always_passed);
             let denied = stack.any(|frame| self.module.attributes(frame.function).any(|text| text.contains(&denial)));
             ensure!(!denied, "the function or a caller is marked {denial}");
         }

@@ -50,6 +50,21 @@ impl Generator<'_> {
         Some(())
     }
 
+    /// Stores what is often poison and writes over it, so that none may be left in these bytes or beside them.
+    pub(super) fn passing_poison(&mut self) -> Option<()> {
+        let ty = self.integer_of(&[8, 16, 32, 32, 64]);
+        let pointer = self.pointer(Need::writing(ty.size))?;
+        let value = self.value(&ty);
+        let doubled = define!(self, "shl nuw {ty} {value}, 1");
+        put!(self, "store {ty} {doubled}, {pointer}, align {}", pointer.align);
+        if self.chance(50) {
+            self.store_to(&pointer, &ty);
+        } else {
+            self.set(&pointer, &format!("i64 {}", ty.size));
+        }
+        Some(())
+    }
+
     /// One access as wide as a whole region.
     pub(super) fn whole(&mut self) -> Option<()> {
         let region = self.code.regions.last().filter(|region| region.after <= 64 && !self.is_spirv())?.clone();
@@ -80,7 +95,10 @@ impl Generator<'_> {
                 let expected = self.either(&ty.to_string(), &current, "1");
                 let operands = format!("{pointer}, {ty} {expected}, {ty} {value}");
                 let pair = define!(self, "cmpxchg {volatile}{operands} monotonic monotonic, align {align}");
-                self.observe(&Type::record(vec![ty, self.layout.integer(1)], false), &pair);
+                for (index, bits) in [ty.bits, 1].into_iter().enumerate() {
+                    let member = define!(self, "extractvalue {{ {ty}, i1 }} {pair}, {index}");
+                    self.observe_integer(bits, &member);
+                }
             }
             "plain" => put!(self, "store atomic {volatile}{ty} {value}, {pointer} monotonic, align {align}"),
             operation => {
@@ -198,6 +216,7 @@ impl Generator<'_> {
     /// An array whose elements are only ever accessed as what they are: they have padding, or are not whole bytes.
     pub(super) fn odd_elements(&mut self) -> Option<()> {
         let element = match self.random.u32(0..4) {
+            _ if self.is_on_pocl() => return None,
             _ if self.is_spirv() => self.any_type(),
             0 => self.any_type(),
             1 => self.layout.vector(self.random.usize(1..20), self.layout.integer(self.random.choice([1, 4])?)),
@@ -243,8 +262,10 @@ impl Generator<'_> {
         let (ty, count) = (self.integer_of(&[8, 16, 32, 64]), self.random.u64(2..7));
         let tables = [(); 2].map(|()| {
             let table = self.plain_object(&format!("[{count} x {ty}]"), count * ty.size, ty.size);
-            let entries: Vec<_> = (0..count).map(|_| format!("{ty} {}", self.random.u64(..count))).collect();
-            put!(self, "store [{count} x {ty}] [{}], {table}, align {}", entries.join(", "), ty.size);
+            for entry in 0..count {
+                let place = self.at(&table, (entry * ty.size) as i64);
+                put!(self, "store {ty} {}, {place}, align {}", self.random.u64(..count), ty.size);
+            }
             table
         });
         let (mut index, mut previous) = (self.index(0..=count as i64 - 1), "0".to_owned());

@@ -3,6 +3,7 @@
 use super::Generator;
 use super::code::Code;
 use super::pointers::{Need, Pointer};
+use crate::fuzz::platform::SHARED;
 
 /// What every function is handed, so that it can make values and results of its own.
 pub const CONTEXT: &str = "ptr addrspace(1) %in, ptr addrspace(1) %out, i32 %uniform";
@@ -40,7 +41,8 @@ impl Generator<'_> {
         let (by_value, recursive) = (self.chance(25), self.chance(15) && !self.is_spirv());
         let need = Need { bytes: self.random.u64(1..=20), align: 1, writes: !by_value && self.chance(60) };
         let first = self.pointer(need)?;
-        let first = if recursive { self.in_space(&first, self.platform.generic) } else { first };
+        let needs_generic = recursive || by_value && first.space == SHARED;
+        let first = if needs_generic { self.in_space(&first, self.platform.generic) } else { first };
         let arguments = match self.optional(|g| g.chance(40).then(|| g.pointer(need))?) {
             Some(second) => self.alike(&first, &second).to_vec(),
             None => vec![first],

@@ -20,7 +20,7 @@ struct Carried {
 
 impl<'a> Generator<'a> {
     pub(super) fn statements(&mut self, count: RangeInclusive<u32>) {
-        let simple: [(u64, Statement<'a>); 16] = [
+        let simple: [(u64, Statement<'a>); 17] = [
             (100, Self::load),
             (100, Self::store),
             (50, Self::load),
@@ -37,6 +37,7 @@ impl<'a> Generator<'a> {
             (6, Self::chase),
             (8, Self::lanes),
             (12, Self::guarded),
+            (10, Self::passing_poison),
         ];
         let compound: [(u64, Statement<'a>); 9] = [
             (100, Self::branch),

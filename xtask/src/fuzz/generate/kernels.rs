@@ -79,7 +79,7 @@ impl Generator<'_> {
         let most = limit.min(self.rules.largest_block);
         let size = if self.chance(60) { most } else { self.random.u32(1..=most) };
         // The OpenCL runner launches in one dimension.
-        let dimensions = if self.is_spirv() && self.rules.on_device { 1 } else { self.random.u32(1..=3) };
+        let dimensions = if self.is_on_pocl() { 1 } else { self.random.u32(1..=3) };
         let mut divisor = |of: u32, wanted: bool| {
             let divisors: Vec<_> = (1..=of.min(DEEPEST_BLOCK)).filter(|it| of.is_multiple_of(*it)).collect();
             if wanted { self.one_of(&divisors) } else { 1 }
@@ -116,11 +116,13 @@ impl Generator<'_> {
                     region = copy;
                 } else {
                     region.segment = None;
+                    // PoCL lets a group's work-items share one copy.
+                    region.writable = !self.is_on_pocl();
                 }
                 (format!("ptr byval({{ {ty} }}) align {align} %argument"), region)
             }
         };
-        region.writable = self.chance(50);
+        region.writable &= self.chance(50);
         Aggregate { declaration, bytes, region }
     }
 

@@ -72,7 +72,8 @@ impl Generator<'_> {
             (25, |g| Type::array(g.random.usize(1..4), g.member())),
             (30, |g| Type::record((0..g.random.u32(1..4)).map(|_| g.member()).collect(), g.chance(25))),
         ];
-        self.pick(&menu)(self)
+        // PoCL crashes on the aggregate values that LLVM's SPIR-V back end emits.
+        self.pick(&menu[..if self.is_on_pocl() { 3 } else { menu.len() }])(self)
     }
 
     fn member(&mut self) -> Rc<Type> {
@@ -212,12 +213,16 @@ impl Generator<'_> {
                     let place = self.result(ty.size);
                     put!(self, "store {ty} {value}, ptr addrspace(1) {place}, align {BUFFER_ALIGN}");
                 }
-                let index = self.random.usize(..member_count(ty));
-                let member = match ty.kind {
-                    Kind::Vector(_) => define!(self, "extractelement {ty} {value}, i32 {index}"),
-                    _ => define!(self, "extractvalue {ty} {value}, {index}"),
-                };
-                self.observe(&member_type(ty, index), &member);
+                // Given one lone use of a loaded aggregate, LLVM 22 narrows the load and claims too much alignment.
+                let is_vector = matches!(ty.kind, Kind::Vector(_));
+                let (first, count) = (self.random.usize(..member_count(ty)), member_count(ty));
+                for index in (first..first + if is_vector { 1 } else { count.min(2) }).map(|index| index % count) {
+                    let member = match is_vector {
+                        true => define!(self, "extractelement {ty} {value}, i32 {index}"),
+                        false => define!(self, "extractvalue {ty} {value}, {index}"),
+                    };
+                    self.observe(&member_type(ty, index), &member);
+                }
             }
         }
     }

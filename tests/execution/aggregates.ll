@@ -1,0 +1,19 @@
+; A first-class aggregate is stored and loaded whole at run-time offsets.
+
+define void @test(ptr addrspace(1) %in, ptr addrspace(1) %out, i32 %x, i32 %y, i32 %z) {
+entry:
+  %a = alloca [32 x i8], align 4
+  call void @llvm.memcpy.p0.p1.i64(ptr %a, ptr addrspace(1) %in, i64 32, i1 false)
+  %from = getelementptr inbounds i8, ptr addrspace(1) %in, i64 512
+  %new = load { i32, [2 x i16], float }, ptr addrspace(1) %from, align 16
+  %i = urem i32 %x, 6
+  %p = getelementptr inbounds [4 x i8], ptr %a, i32 %i
+  store { i32, [2 x i16], float } %new, ptr %p, align 4
+  %j = urem i32 %y, 6
+  %q = getelementptr inbounds [4 x i8], ptr %a, i32 %j
+  %v = load { i32, [2 x i16], float }, ptr %q, align 4
+  call void @llvm.memcpy.p1.p0.i64(ptr addrspace(1) %out, ptr %a, i64 32, i1 false)
+  %out.128 = getelementptr inbounds i8, ptr addrspace(1) %out, i64 128
+  store { i32, [2 x i16], float } %v, ptr addrspace(1) %out.128, align 4
+  ret void
+}
