@@ -175,11 +175,14 @@ typedef struct {
 /* What a thread does besides using its objects, for each run of the function. */
 typedef struct {
   double instructions, shared_accesses;
+  /* Scattered accesses to global tables so small that they always hit in the cache. */
+  double table_accesses;
   /* Accesses to global memory: bytes that neighbouring threads move together, and accesses far apart. */
   double streamed_bytes, scattered_accesses;
   /* Loads from global memory that are waited for one after another, by their addresses' variation. */
   double same_waits, streamed_waits, scattered_waits;
-  uint32_t live_words, size;
+  /* The most words live at once; and the most without those loaded from objects at constant offsets. */
+  uint32_t live_words, other_live_words;
 } scratch_workload;
 
 /* What a function and all that it calls do. */

@@ -5,7 +5,7 @@ use super::{Machine, WIDEST, WORD};
 use crate::llvm::placement::{Access, Variation};
 
 /// How many different offsets the threads of a wave drift over.
-const DRIFT: u32 = 6;
+const DRIFT: u32 = 3;
 /// The share of reads that a wave waits for, rather than overlapping them with others.
 const WAITED: f64 = 0.5;
 /// The passes that a wave's accesses to random banks take.

@@ -6,6 +6,8 @@ use crate::options::LARGEST_BLOCK;
 pub struct Budget {
     /// The estimated registers of the function as it is.
     pub registers_used: u32,
+    /// Those of them that stay beside an object in registers, whose words need no loading.
+    other_registers: u32,
     /// The most that it can have without spilling.
     pub register_limit: u32,
     /// The cap that a changed kernel needs, so that it still launches with the largest block.
@@ -37,16 +39,17 @@ impl Budget {
     pub fn new(facts: &Facts, setting: &Setting) -> Self {
         let (machine, around) = (setting.machine, &facts.surroundings);
         let registers = machine.registers;
-        let live = (f64::from(facts.workload.live_words) * registers.per_live_word) as u32;
+        let estimate = |words: u32| registers.overhead + (f64::from(words) * registers.per_live_word).min(1e6) as u32;
         let mut budget = Self {
-            registers_used: registers.overhead.saturating_add(live).min(1 << 20),
+            registers_used: estimate(facts.workload.live_words),
+            other_registers: estimate(facts.workload.other_live_words),
             register_limit: registers.per_thread,
             cap: None,
             frozen: None,
             shared: Err(NoShared::NotAKernel),
         };
         match setting.role {
-            Role::VgprLowering => budget.registers_used = 0,
+            Role::VgprLowering => (budget.registers_used, budget.other_registers) = (0, 0),
             Role::Function { endangers_launch } => {
                 budget.register_limit = registers.per_function;
                 budget.frozen = endangers_launch.then_some(Frozen::CallerHasNoBound);
@@ -74,12 +77,17 @@ impl Budget {
 
     /// The words that fit if the estimate of the rest is right.
     pub fn spare_registers(&self) -> u32 {
-        self.register_limit.saturating_sub(self.registers_used)
+        self.register_limit.saturating_sub(self.other_registers)
+    }
+
+    /// The estimated registers with so many words of objects in them.
+    pub fn registers_with(&self, words: u32) -> u32 {
+        self.registers_used.max(self.other_registers + words).min(self.register_limit)
     }
 
     /// The words that may fit, since the back end can often shorten or recompute other values when it has to.
     pub fn possible_registers(&self) -> u32 {
-        let squeezed = (self.registers_used / 2).min(self.register_limit / 2);
+        let squeezed = (self.other_registers / 2).min(self.register_limit / 2);
         self.register_limit - squeezed
     }
 }

@@ -7,7 +7,7 @@ use crate::llvm::placement::{Access, Blocker, Form, Origin, Placement, Variation
 use crate::options::Policy;
 
 /// Choosing between two generic addresses, and accessing through the result.
-const SPLIT_INSTRUCTIONS: f64 = 6.0;
+const SPLIT_INSTRUCTIONS: f64 = 10.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Choice {
@@ -67,7 +67,7 @@ impl Object {
     fn footprint(&self) -> f64 {
         let mut dynamic = self.accesses.iter().filter(|access| access.is_dynamic());
         let drifts = dynamic.clone().next().is_some() && dynamic.all(|access| access.variation == Variation::Drifting);
-        f64::from(self.traits.bytes) * if drifts { 0.5 } else { 1.0 }
+        f64::from(self.traits.bytes) * if drifts { 0.25 } else { 1.0 }
     }
 
     /// The bytes that run-time offsets can reach.
@@ -166,7 +166,7 @@ pub fn shared_homes(facts: &Facts, setting: &Setting, budget: &Budget, object: &
         homes.extend(windows.iter().map(|&window| interleaved(machine, object, layout(window, window.1))));
         if shared.split_objects && object.variables.len() == 1 && !object.traits.is_vector_value {
             let splits = [1, 2, 4].map(|part| room / part / threads / step * step);
-            let partial = splits.into_iter().filter(|&split| split > 0 && split < windows[0].1);
+            let partial = splits.into_iter().filter(|&split| split > 0 && split <= windows[0].1 / 4 * 3);
             homes.extend(partial.map(|split| interleaved(machine, object, layout(windows[0], split))));
         }
     }
@@ -183,10 +183,15 @@ fn interleaved(machine: &Machine, object: &Object, placement: Placement) -> Choi
         if near == 1.0 {
             return machine.interleaved(access, unit);
         }
-        let near = if access.variation == Variation::Drifting { near.sqrt() } else { near };
+        // A stack stays near its start. Other accesses gain less than their share, as the rest has little cache left.
+        let near = if access.variation == Variation::Drifting { near } else { near * near };
         let choosing = if access.is_dynamic() && near > 0.0 { SPLIT_INSTRUCTIONS } else { 0.0 };
         let extra = Usage { instructions: choosing, ..Usage::default() };
-        machine.interleaved(access, unit) * near + machine.in_scratch(access) * (1.0 - near) + extra
+        let far = machine.in_scratch(access);
+        Usage {
+            scratch_waits: far.scratch_waits,
+            ..machine.interleaved(access, unit) * near + far * (1.0 - near) + extra
+        }
     };
     let choice = Choice::new(Form::Interleaved, object, cost);
     Choice {

@@ -2,7 +2,7 @@
 
 use super::budget::Budget;
 use super::choices::{self, Choice};
-use super::time::{Residence, Usage, predict};
+use super::time::{Prediction, Residence, Usage, predict};
 use super::{Facts, Object, Role, Setting, WORD};
 use crate::llvm::placement::{Demand, Form, Guard, Placement};
 use crate::options::{LARGEST_BLOCK, Policy, Wish};
@@ -159,7 +159,7 @@ struct Search<'a> {
     order: Vec<usize>,
     unchanged: Total,
     /// The block sizes to plan for, with the unchanged kernel's time at each.
-    baselines: Vec<(u32, f64)>,
+    baselines: Vec<(u32, Prediction)>,
     has_disjoint: bool,
 }
 
@@ -190,7 +190,7 @@ impl<'a> Search<'a> {
         search
     }
 
-    fn time(&self, total: &Total, block_size: u32) -> f64 {
+    fn time(&self, total: &Total, block_size: u32) -> Prediction {
         let placed = match self.guard {
             _ if total.shared_bytes == 0 || block_size <= self.threads => 1.0,
             Guard::Thread => f64::from(self.threads) / f64::from(block_size),
@@ -198,10 +198,16 @@ impl<'a> Search<'a> {
         };
         let block = Residence {
             threads: block_size,
-            registers: (self.budget.registers_used + total.registers as u32).min(self.budget.register_limit),
+            registers: self.budget.registers_with(total.registers as u32),
             shared_bytes: self.facts.surroundings.shared_bytes + total.shared_bytes as u32,
         };
-        predict(&self.setting.machine, self.facts, total.usage * placed + self.unchanged.usage * (1.0 - placed), block)
+        predict(
+            &self.setting.machine,
+            self.facts,
+            total.usage * placed + self.unchanged.usage * (1.0 - placed),
+            self.unchanged.usage.footprint,
+            block,
+        )
     }
 
     /// Absent if the picks, whose sum is `total`, do not fit.
@@ -226,7 +232,7 @@ impl<'a> Search<'a> {
         if total.shared_bytes > 0 && self.guard != Guard::None {
             shortfall.left_bytes = self.unchanged.shortfall.left_bytes;
         }
-        let times = self.baselines.iter().map(|&(size, baseline)| (self.time(&total, size) / baseline).ln());
+        let times = self.baselines.iter().map(|&(size, baseline)| self.time(&total, size).over(baseline).ln());
         let time = (times.sum::<f64>() / self.baselines.len() as f64).exp();
         // Between equal predictions, the plan that takes less is the safer one.
         let thrift = 1.0 + 4e-7 * total.shared_bytes as f64 + 2e-4 * total.registers as f64;

@@ -8,10 +8,13 @@ use std::ops::{Add, Mul};
 
 /// The share of a cache that data can fill before it starts to miss.
 const USABLE_CACHE: f64 = 0.75;
-/// The share of global accesses taken to hit in a cache that they have to themselves.
-const GLOBAL_HITS: f64 = 0.5;
-/// The share of a wave's threads whose scattered global accesses land in different sectors.
-const SCATTER: f64 = 0.25;
+/// The share of streamed global accesses that hit in a cache, at each level.
+const STREAMED_HITS: f64 = 0.5;
+/// The share of scattered ones that hit in a first-level cache which they have to themselves.
+const SCATTERED_HITS: f64 = 0.9;
+/// For each thread of a scattered access, the cache lookups that it takes and the sectors that it can miss.
+const SCATTERED_LOOKUPS: f64 = 0.25;
+const SCATTERED_SECTORS: f64 = 0.75;
 
 /// What the accesses to objects take, for one wave in one run of the kernel.
 #[derive(Clone, Copy, Debug, Default)]
@@ -69,40 +72,66 @@ pub struct Residence {
     pub shared_bytes: u32,
 }
 
-pub fn predict(machine: &Machine, facts: &Facts, usage: Usage, block: Residence) -> f64 {
+/// The size of the data behind scattered global accesses is not known, so there are two predictions.
+#[derive(Clone, Copy)]
+pub struct Prediction {
+    /// If that data always hits in the first-level cache.
+    pub cached: f64,
+    /// If it just fits there, so that any cache given up for shared memory is missed.
+    pub crowded: f64,
+}
+
+impl Prediction {
+    /// This time as a share of `baseline`. A change that may lose counts as losing.
+    pub fn over(self, baseline: Self) -> f64 {
+        let (cached, crowded) = (self.cached / baseline.cached, self.crowded / baseline.crowded);
+        if crowded > 1.0 { crowded.max(cached) } else { (cached * crowded).sqrt() }
+    }
+}
+
+/// `stock_footprint` is the footprint with every object in scratch.
+pub fn predict(machine: &Machine, facts: &Facts, usage: Usage, stock_footprint: f64, block: Residence) -> Prediction {
     let (unit, costs, work) = (machine.unit, machine.costs, &facts.workload);
     let wave = f64::from(machine.launch.wave_size);
     let waves_per_block = block.threads.div_ceil(machine.launch.wave_size);
     let blocks = f64::from(unit.resident_blocks(block.registers, block.shared_bytes, waves_per_block).max(1));
     let waves = blocks * f64::from(waves_per_block);
 
+    let whole_cache = f64::from(unit.cache_bytes.max(1));
     let taken = if unit.shared_takes_cache { blocks * f64::from(unit.shared_taken(block.shared_bytes)) } else { 0.0 };
-    let cache = (f64::from(unit.cache_bytes) - taken).max(1.0);
+    let cache = (whole_cache - taken).max(1.0);
     let footprint = (usage.footprint * waves * wave).max(1.0);
     let misses = |bytes: f64| 1.0 - (USABLE_CACHE * bytes / footprint).min(1.0);
     let (near_misses, far_misses) = (misses(cache), misses(cache + f64::from(unit.l2_bytes)));
-    // Hit rates grow roughly with the square root of a cache's size.
-    let for_globals = (cache - footprint).max(cache / 4.0) / f64::from(unit.cache_bytes.max(1));
-    let global_misses = 1.0 - GLOBAL_HITS * for_globals.min(1.0).sqrt();
+    // No plan is credited with the cache that it frees: the global data may have no use for it.
+    let beside = |cache: f64, footprint: f64| (cache - footprint).max(cache / 8.0) / whole_cache;
+    let stock_threads = f64::from(unit.schedulers * unit.waves_per_scheduler) * wave;
+    let for_globals = beside(cache, footprint).min(beside(whole_cache, stock_footprint * stock_threads));
 
-    let streamed_sectors = work.streamed_bytes * wave / f64::from(unit.sector_bytes);
-    let scattered_sectors = work.scattered_accesses * wave * SCATTER;
-    let global_lines = work.streamed_bytes * wave / f64::from(unit.line_bytes) + scattered_sectors;
-    let global_sectors = (streamed_sectors + scattered_sectors) * global_misses;
+    let streamed_misses = 1.0 - STREAMED_HITS * for_globals.sqrt();
+    let streamed_sectors = work.streamed_bytes * wave / f64::from(unit.sector_bytes) * streamed_misses;
+    let global_lines = work.streamed_bytes * wave / f64::from(unit.line_bytes)
+        + (work.scattered_accesses + work.table_accesses / 2.0) * wave * SCATTERED_LOOKUPS;
 
     let issue = (work.instructions + usage.instructions) * costs.instruction + usage.selects * costs.select;
     let path = usage.memory_cycles + global_lines * costs.cache_line + work.shared_accesses * costs.shared_pass;
-    let l2 = (usage.sectors_written + usage.sectors_read * near_misses + global_sectors) * costs.l2_sector;
-    let memory = ((usage.sectors_written + usage.sectors_read) * far_misses + global_sectors * (1.0 - GLOBAL_HITS))
-        * costs.memory_sector;
+    let l2_sectors = usage.sectors_written + usage.sectors_read * near_misses + streamed_sectors;
+    let memory_sectors =
+        (usage.sectors_written + usage.sectors_read) * far_misses + streamed_sectors * (1.0 - STREAMED_HITS);
 
     let beyond_l2 = costs.memory_latency - costs.l2_latency;
-    let global_latency = costs.cache_latency + global_misses * (costs.l2_latency + (1.0 - GLOBAL_HITS) * beyond_l2);
-    let scratch_latency = costs.cache_latency + near_misses * costs.l2_latency + far_misses * beyond_l2;
+    let global_latency =
+        |misses: f64| costs.cache_latency + misses * (costs.l2_latency + (1.0 - STREAMED_HITS) * beyond_l2);
     let latency = (work.instructions + usage.instructions + usage.selects) * costs.instruction_latency
         + (work.same_waits + usage.near_waits) * costs.cache_latency
-        + (work.streamed_waits + work.scattered_waits) * global_latency
-        + usage.scratch_waits * scratch_latency;
+        + work.streamed_waits * global_latency(streamed_misses)
+        + usage.scratch_waits * (costs.cache_latency + near_misses * costs.l2_latency + far_misses * beyond_l2);
 
-    [issue, path, l2, memory, latency / waves].iter().map(|cycles| cycles.powi(3)).sum::<f64>().cbrt().max(1e-9)
+    let cycles = |scattered_misses: f64| {
+        let l2 = (l2_sectors + work.scattered_accesses * wave * SCATTERED_SECTORS * scattered_misses) * costs.l2_sector;
+        let waiting = (latency + work.scattered_waits * global_latency(scattered_misses)) / waves;
+        let parts = [issue, path, l2, memory_sectors * costs.memory_sector, waiting];
+        parts.iter().map(|cycles| cycles * cycles * cycles).sum::<f64>().cbrt().max(1e-9)
+    };
+    Prediction { cached: cycles(0.0), crowded: cycles(1.0 - SCATTERED_HITS * for_globals) }
 }

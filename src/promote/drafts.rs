@@ -36,7 +36,12 @@ pub fn best_draft<'a>(study: Study<'a>, setting: &Setting) -> (Study<'a>, Plan) 
         && let Some(draft) = best.0.unrolled(growth, &chosen)
     {
         let tried = plan(draft.facts(), setting);
-        let is_faster = tried.gain > best.1.gain * UNROLLING_MARGIN;
+        tracing::trace!(tried.gain, facts = ?draft.facts(), "unrolled");
+        // Trip counts are guessed before unrolling and known after, so the two gains are only roughly comparable. But
+        // if the draft's plan prefers registers to the homes that it could have kept, they are better than those.
+        let finds_registers =
+            tried.registers > best.1.registers && tried.gain > best.1.gain.sqrt().max(UNROLLING_MARGIN);
+        let is_faster = finds_registers || tried.gain > best.1.gain * UNROLLING_MARGIN;
         if tried.moves_anything()
             && tried.may_change
             && (tried.shortfall < best.1.shortfall || (tried.shortfall == best.1.shortfall && is_faster))
@@ -91,10 +96,7 @@ fn to_unroll(facts: &Facts, plan: &Plan, setting: &Setting) -> Vec<bool> {
             _ if setting.role == Role::VgprLowering || setting.wish == Some(Wish::Shared) => false,
             (Unrolling::None, _) | (_, Form::Origin | Form::VgprSpace) => false,
             (Unrolling::All, _) => true,
-            (Unrolling::Some, form) => {
-                matches!(form, Form::Selects | Form::Memory)
-                    && object.traits.bytes <= 4 * setting.machine.registers.per_thread
-            }
+            (Unrolling::Some, _) => object.traits.bytes <= 2 * setting.machine.registers.per_thread,
         }
     });
     wanted.collect()

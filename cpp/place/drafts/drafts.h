@@ -31,7 +31,7 @@ bool hasCallsToInline(llvm::Function &F, scratch_placer &Placer, unsigned Growth
 /// Takes what it adds from Growth. Returns whether it inlined anything.
 bool inlineCalls(llvm::Function &F, scratch_placer &Placer, unsigned &Growth, bool EveryCall);
 
-/// Fully unrolls the loops that make offsets into these allocas constant. Returns whether there were any.
+/// Unrolls the loops that make offsets into these allocas constant. Returns whether there were any.
 bool unrollLoops(llvm::Function &F, scratch_placer &Placer, llvm::ArrayRef<llvm::Value *> Allocas, unsigned Growth);
 
 /// Runs one of LLVM's function passes, out of sight of the host's instrumentation.

@@ -1,4 +1,4 @@
-// Fully unrolls loops, from the outside in: an inner loop's trip count often becomes exact once the outer one is gone.
+// Unrolls loops, from the outside in: an inner loop's trip count often becomes exact once the outer one is gone.
 
 #include "place/drafts/drafts.h"
 #include "place/study/analyses.h"
@@ -21,16 +21,14 @@ using namespace scratch;
 
 namespace {
 
-using LoopSet = SmallSetVector<Loop *, 8>;
-
 /// The loop's instructions once it and the chosen loops inside it are unrolled.
-uint64_t unrolledSize(const Loop &L, const LoopSet &Chosen, const CountedLoops &Counted, const LoopInfo &LI) {
+uint64_t unrolledSize(const Loop &L, const Unrollings &Chosen, const LoopInfo &LI) {
   uint64_t Size = 0;
   for (const BasicBlock *Block : L.blocks()) {
     uint64_t Copies = 1;
     for (Loop *Inner = LI.getLoopFor(Block); Inner != L.getParentLoop(); Inner = Inner->getParentLoop())
       if (Chosen.contains(Inner))
-        Copies = SaturatingMultiply<uint64_t>(Copies, Counted.trips(*Inner));
+        Copies = SaturatingMultiply<uint64_t>(Copies, Chosen.lookup(Inner));
     Size = SaturatingMultiplyAdd<uint64_t>(Copies, Block->size(), Size);
   }
   return Size;
@@ -42,33 +40,32 @@ bool unrollOutermost(Function &F, scratch_placer &Placer, ArrayRef<WeakVH> Alloc
   runPass(LCSSAPass(), F, FAM);
   auto &LI = FAM.getResult<LoopAnalysis>(F);
   auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
-  CountedLoops Counted(LI, SE);
   std::vector<BasicBlock *> Blocks;
   append_range(Blocks, ReversePostOrderTraversal(&F));
   SmallPtrSet<Value *, 8> Wanted(from_range, Allocas);
-  LoopSet Chosen;
+  Unrollings Chosen;
   for (Object &Obj : findObjects(Blocks, Placer.Target))
     if (Obj.isRewritable() && any_of(Obj.Variables, [&](const Variable &V) { return Wanted.contains(V.Alloca); })) {
       findReach(Obj, SE);
-      Counted.inspect(Obj, Chosen);
+      findUnrollings(Obj, LI, SE, Chosen);
     }
 
   SmallVector<std::pair<Loop *, unsigned>> Outermost;
-  for (Loop *L : Chosen) {
+  for (auto [L, Copies] : Chosen) {
     Loop *Outer = L->getParentLoop();
     while (Outer && !Chosen.contains(Outer))
       Outer = Outer->getParentLoop();
     // Triangular nests end up much smaller than their bounds say.
-    uint64_t Size = unrolledSize(*L, Chosen, Counted, LI) / (IsFirst && !L->isInnermost() ? 2 : 1);
+    uint64_t Size = unrolledSize(*L, Chosen, LI) / (IsFirst && !L->isInnermost() ? 2 : 1);
     if (!Outer && Size <= Growth && L->isSafeToClone()) {
       Growth -= Size;
-      Outermost.emplace_back(L, Counted.trips(*L));
+      Outermost.emplace_back(L, Copies);
     }
   }
   bool Changed = false;
-  for (auto [L, Trips] : Outermost) {
+  for (auto [L, Copies] : Outermost) {
     UnrollLoopOptions Options{};
-    Options.Count = Trips;
+    Options.Count = Copies;
     Options.Force = true;
     Changed |= UnrollLoop(L, Options, &LI, &SE, &FAM.getResult<DominatorTreeAnalysis>(F),
                           &FAM.getResult<AssumptionAnalysis>(F), &FAM.getResult<TargetIRAnalysis>(F), /*ORE=*/nullptr,

@@ -5,7 +5,8 @@
 
 #include "place/object.h"
 
-#include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/MapVector.h>
 #include <llvm/IR/PassManager.h>
 
 namespace llvm {
@@ -35,7 +36,8 @@ llvm::DenseMap<const llvm::Function *, scratch_demand> functionDemands(llvm::Mod
 
 /// How often each block runs in one run of the function.
 using Frequencies = llvm::DenseMap<const llvm::BasicBlock *, double>;
-Frequencies estimateFrequencies(llvm::Function &F, BlockOrder Blocks, llvm::FunctionAnalysisManager &FAM);
+Frequencies estimateFrequencies(llvm::Function &F, BlockOrder Blocks, llvm::ArrayRef<Object> Objects,
+                                llvm::FunctionAnalysisManager &FAM);
 
 /// Absent values are the same in all threads.
 using Variations = llvm::DenseMap<const llvm::Value *, scratch_variation>;
@@ -47,12 +49,14 @@ struct Profile {
   Variations Variation;
   /// Pointers into the function's objects.
   llvm::DenseSet<const llvm::Value *> Private;
+  /// Loads from them at constant offsets.
+  llvm::DenseSet<const llvm::Value *> FixedLoads;
 };
 
-scratch_workload estimateWorkload(BlockOrder Blocks, const Profile &Facts, const scratch_target &Target);
-/// The most 32-bit words that are live at once.
-unsigned estimateLiveWords(BlockOrder Blocks, const Profile &Facts, const llvm::LoopInfo &LI,
-                           const scratch_target &Target);
+scratch_workload estimateWorkload(BlockOrder Blocks, const Profile &Facts, llvm::ScalarEvolution &SE,
+                                  const scratch_target &Target);
+void estimateLiveWords(BlockOrder Blocks, const Profile &Facts, const llvm::LoopInfo &LI, const scratch_target &Target,
+                       scratch_workload &Into);
 
 /// For each object, a mask of those never live at the same time; all zero when there are too many to compare.
 llvm::SmallVector<uint32_t> findDisjoint(llvm::Function &F, llvm::ArrayRef<Object> Objects);
@@ -60,21 +64,10 @@ llvm::SmallVector<uint32_t> findDisjoint(llvm::Function &F, llvm::ArrayRef<Objec
 llvm::BitVector findVgprCandidates(llvm::Function &F, BlockOrder Blocks, llvm::ArrayRef<Object> Objects,
                                    const scratch_target &Target);
 
-/// Finds the loops that, fully unrolled, would make an object's run-time offsets constant.
-class CountedLoops {
-public:
-  CountedLoops(llvm::LoopInfo &LI, llvm::ScalarEvolution &SE) : LI(LI), SE(SE) {}
-
-  scratch_unrolling inspect(const Object &Obj, llvm::SmallSetVector<llvm::Loop *, 8> &Loops);
-  /// The most times that the loop's header runs; zero if unknown or too many.
-  unsigned trips(const llvm::Loop &L) const;
-
-private:
-  bool collect(llvm::Value *Root, llvm::SmallSetVector<llvm::Loop *, 8> &Loops) const;
-
-  llvm::LoopInfo &LI;
-  llvm::ScalarEvolution &SE;
-};
+/// How many copies of each loop's body to make.
+using Unrollings = llvm::SmallMapVector<llvm::Loop *, unsigned, 8>;
+/// Adds the unrollings that would make the object's run-time offsets constant.
+scratch_unrolling findUnrollings(const Object &Obj, llvm::LoopInfo &LI, llvm::ScalarEvolution &SE, Unrollings &Into);
 
 } // namespace scratch
 

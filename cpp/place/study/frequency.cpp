@@ -1,19 +1,40 @@
-// LLVM's block frequencies guess the same trip count for every loop. This corrects them where the count is known.
+// LLVM's block frequencies guess the same trip count for every loop. This corrects them by what is known of each.
 
 #include "place/study/analyses.h"
 
 #include <llvm/Analysis/BlockFrequencyInfo.h>
 #include <llvm/Analysis/BranchProbabilityInfo.h>
 #include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 
 using namespace llvm;
 using namespace scratch;
 
 namespace {
 
-/// How much more often the loop's body runs than LLVM guesses.
-double correction(const Loop &L, const BlockFrequencyInfo &BFI, ScalarEvolution &SE) {
+/// A loop that counts up to a run-time number, and walks no object, is usually over the kernel's input.
+constexpr double OverInput = 4;
+
+/// The most trips of each loop that walks through an object.
+DenseMap<const Loop *, uint64_t> findWalks(ArrayRef<Object> Objects, ScalarEvolution &SE) {
+  DenseMap<const Loop *, uint64_t> Most;
+  for (const Object &Obj : Objects)
+    for (const Access &A : Obj.Accesses) {
+      if (!Obj.hasLayout() || !A.isDynamic())
+        continue;
+      auto *Walk = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(A.pointer()));
+      for (; Walk; Walk = dyn_cast<SCEVAddRecExpr>(Walk->getStart()))
+        if (auto *Step = dyn_cast<SCEVConstant>(Walk->getStepRecurrence(SE)); Step && !Step->isZero()) {
+          uint64_t Trips = (A.end() - A.Offsets.First) / Step->getAPInt().abs().getLimitedValue() + 1;
+          uint64_t &Known = Most.try_emplace(Walk->getLoop(), Trips).first->second;
+          Known = std::min(Known, Trips);
+        }
+    }
+  return Most;
+}
+
+/// How much more often the loop's body runs than LLVM guesses. Walked is zero if it walks no object.
+double correction(const Loop &L, uint64_t Walked, const BlockFrequencyInfo &BFI, ScalarEvolution &SE) {
   BasicBlock *Header = L.getHeader();
   double Entries = 0;
   for (BasicBlock *From : predecessors(Header))
@@ -21,21 +42,27 @@ double correction(const Loop &L, const BlockFrequencyInfo &BFI, ScalarEvolution 
       Entries += (BFI.getBlockFreq(From) * BFI.getBPI()->getEdgeProbability(From, Header)).getFrequency();
   double Guess = std::max(1.0, BFI.getBlockFreq(Header).getFrequency() / std::max(1.0, Entries));
   if (unsigned Exact = SE.getSmallConstantTripCount(&L))
-    return Exact / Guess;
-  unsigned Most = SE.getSmallConstantMaxTripCount(&L);
-  return Most ? std::min(1.0, (Most + 1) / 2.0 / Guess) : 1.0;
+    return std::min<uint64_t>(Exact, Walked ? Walked : Exact) / Guess;
+  uint64_t Most = SE.getSmallConstantMaxTripCount(&L);
+  if (Walked && (!Most || Walked < Most))
+    Most = Walked;
+  bool IsCounted = !isa<SCEVCouldNotCompute>(SE.getSymbolicMaxBackedgeTakenCount(&L));
+  double Usual = IsCounted ? OverInput : 1;
+  return Most ? std::min(Usual, (Most + 1) / 2.0 / Guess) : Usual;
 }
 
 } // namespace
 
-Frequencies scratch::estimateFrequencies(Function &F, BlockOrder Blocks, FunctionAnalysisManager &FAM) {
+Frequencies scratch::estimateFrequencies(Function &F, BlockOrder Blocks, ArrayRef<Object> Objects,
+                                         FunctionAnalysisManager &FAM) {
   auto &BFI = FAM.getResult<BlockFrequencyAnalysis>(F);
   auto &LI = FAM.getResult<LoopAnalysis>(F);
   auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
+  DenseMap<const Loop *, uint64_t> Walks = findWalks(Objects, SE);
   DenseMap<const Loop *, double> Scale{{nullptr, 1.0 / BFI.getEntryFreq().getFrequency()}};
   for (Loop *L : LI.getLoopsInPreorder()) {
     double Outer = Scale.lookup(L->getParentLoop());
-    Scale[L] = Outer * correction(*L, BFI, SE);
+    Scale[L] = std::min(1e30, Outer * correction(*L, Walks.lookup(L), BFI, SE));
   }
   Frequencies Result;
   for (BasicBlock *Block : Blocks)

@@ -42,10 +42,17 @@ int wordsOf(const Instruction &I, const Profile &Facts, const scratch_target &Ta
   return std::min<uint64_t>(wordsIn(I.getDataLayout().getTypeStoreSize(T)), 1024);
 }
 
+uint32_t peakOf(ArrayRef<int64_t> Changes) {
+  int64_t Live = 0, Most = 0;
+  for (int64_t Change : Changes)
+    Most = std::max(Most, Live += Change);
+  return std::min<int64_t>(Most, 1 << 20);
+}
+
 } // namespace
 
-unsigned scratch::estimateLiveWords(BlockOrder Blocks, const Profile &Facts, const LoopInfo &LI,
-                                    const scratch_target &Target) {
+void scratch::estimateLiveWords(BlockOrder Blocks, const Profile &Facts, const LoopInfo &LI,
+                                const scratch_target &Target, scratch_workload &Into) {
   std::vector<const Instruction *> Ordered;
   DenseMap<const Instruction *, unsigned> Position;
   DenseMap<const Loop *, unsigned> LoopEnd;
@@ -59,7 +66,7 @@ unsigned scratch::estimateLiveWords(BlockOrder Blocks, const Profile &Facts, con
   }
 
   std::vector<unsigned> LastUse(Ordered.size());
-  std::vector<int64_t> Change(Ordered.size());
+  std::vector<int64_t> Change(Ordered.size()), OtherChange(Ordered.size());
   for (unsigned At = Ordered.size(); At-- > 0;) {
     const Instruction &I = *Ordered[At];
     unsigned End = At;
@@ -77,9 +84,11 @@ unsigned scratch::estimateLiveWords(BlockOrder Blocks, const Profile &Facts, con
     int Words = wordsOf(I, Facts, Target);
     Change[At] += Words;
     Change[End] -= Words;
+    if (!Facts.FixedLoads.contains(&I)) {
+      OtherChange[At] += Words;
+      OtherChange[End] -= Words;
+    }
   }
-  int64_t Live = 0, Most = 0;
-  for (int64_t Step : Change)
-    Most = std::max(Most, Live += Step);
-  return std::min<int64_t>(Most, 1 << 20);
+  Into.live_words = peakOf(Change);
+  Into.other_live_words = peakOf(OtherChange);
 }

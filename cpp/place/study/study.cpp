@@ -79,28 +79,32 @@ void scratch_study::analyse() {
   Objects = findObjects(Blocks, Target);
   auto &LI = Placer.FAM.getResult<LoopAnalysis>(*Body);
   auto &SE = Placer.FAM.getResult<ScalarEvolutionAnalysis>(*Body);
-  Profile Profile{
-      estimateFrequencies(*Body, Blocks, Placer.FAM), estimateVariations(*Body, Blocks, Placer.FAM, Target), {}};
+  Profile Profile;
   for (Object &Obj : Objects) {
     Profile.Private.insert_range(Obj.Pointers);
     if (Obj.hasLayout())
       findReach(Obj, SE);
-    if (Obj.isRewritable())
-      findOrigin(Obj, Target);
+    if (!Obj.isRewritable())
+      continue;
+    findOrigin(Obj, Target);
+    for (const Access &A : Obj.Accesses)
+      if (A.Reads && !A.isDynamic())
+        Profile.FixedLoads.insert(A.Inst);
   }
-  Facts.workload = estimateWorkload(Blocks, Profile, Target);
-  Facts.workload.live_words = estimateLiveWords(Blocks, Profile, LI, Target);
+  Profile.Frequency = estimateFrequencies(*Body, Blocks, Objects, Placer.FAM);
+  Profile.Variation = estimateVariations(*Body, Blocks, Placer.FAM, Target);
+  Facts.workload = estimateWorkload(Blocks, Profile, SE, Target);
+  estimateLiveWords(Blocks, Profile, LI, Target, Facts.workload);
 
   SmallVector<uint32_t> Disjoint = findDisjoint(*Body, Objects);
   BitVector FitsVgprSpace = findVgprCandidates(*Body, Blocks, Objects, Target);
-  CountedLoops Counted(LI, SE);
   SmallVector<scratch_object, 4> Published;
   for (auto [Index, Obj] : enumerate(Objects)) {
     scratch_traits &Traits = Published.emplace_back(publish(Obj, Profile)).traits;
     Traits.disjoint = Disjoint[Index];
     Traits.fits_vgpr_space = FitsVgprSpace[Index];
-    SmallSetVector<Loop *, 8> Loops;
-    Traits.unrolling = Obj.isRewritable() ? Counted.inspect(Obj, Loops) : SCRATCH_UNROLLING_NONE;
+    Unrollings Loops;
+    Traits.unrolling = Obj.isRewritable() ? findUnrollings(Obj, LI, SE, Loops) : SCRATCH_UNROLLING_NONE;
   }
   Facts.objects = keep<scratch_object>(Published);
   Facts.object_count = Published.size();

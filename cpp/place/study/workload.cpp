@@ -2,6 +2,7 @@
 
 #include "place/study/analyses.h"
 
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -28,9 +29,21 @@ double weightOf(const Instruction &I) {
   return isa<CallBase>(I) ? Call : Lanes;
 }
 
+/// Whether the pointer stays within so few bytes that they remain in any cache.
+bool isInSmallTable(const Value *Pointer, ScalarEvolution &SE) {
+  constexpr uint64_t Small = 8192;
+  if (auto *Table = dyn_cast<GlobalVariable>(getUnderlyingObject(Pointer)); Table && Table->hasInitializer())
+    return Table->getDataLayout().getTypeAllocSize(Table->getValueType()) <= Small;
+  const SCEV *Address = SE.getSCEV(const_cast<Value *>(Pointer));
+  auto *Base = dyn_cast<SCEVUnknown>(SE.getPointerBase(Address));
+  return Base && isa<Argument>(Base->getValue()) &&
+         !SE.getSignedRange(SE.removePointerBase(Address)).isSizeLargerThan(Small);
+}
+
 } // namespace
 
-scratch_workload scratch::estimateWorkload(BlockOrder Blocks, const Profile &Facts, const scratch_target &Target) {
+scratch_workload scratch::estimateWorkload(BlockOrder Blocks, const Profile &Facts, ScalarEvolution &SE,
+                                           const scratch_target &Target) {
   scratch_workload Work{};
   for (BasicBlock *Block : Blocks) {
     double Frequency = Facts.Frequency.lookup(Block);
@@ -38,7 +51,6 @@ scratch_workload scratch::estimateWorkload(BlockOrder Blocks, const Profile &Fac
     SmallDenseMap<const Value *, unsigned, 16> Waits;
     SmallVector<scratch_variation, 4> Slowest;
     for (Instruction &I : *Block) {
-      ++Work.size;
       Work.instructions += Frequency * weightOf(I);
       unsigned Before = 0;
       if (!Slowest.empty())
@@ -50,6 +62,8 @@ scratch_workload scratch::estimateWorkload(BlockOrder Blocks, const Profile &Fac
         scratch_variation Variation = Facts.Variation.lookup(Pointer);
         if (getUnderlyingObject(Pointer)->getType()->getPointerAddressSpace() == Target.shared_space) {
           Work.shared_accesses += Frequency;
+        } else if (Variation == SCRATCH_VARIATION_SCATTERED && isInSmallTable(Pointer, SE)) {
+          Work.table_accesses += Frequency;
         } else {
           if (Variation == SCRATCH_VARIATION_SCATTERED)
             Work.scattered_accesses += Frequency;
