@@ -23,6 +23,11 @@ impl<'a> Frame<'a> {
         Self { function, registers: function.registers.clone(), objects: Vec::new(), block: 0, next: 0 }
     }
 
+    /// Identifies the next instruction.
+    pub fn place(&self) -> (&str, usize, usize) {
+        (&self.function.name, self.block, self.next)
+    }
+
     pub fn get(&self, value: &Value) -> &[Lane] {
         &self.registers[value.range()]
     }

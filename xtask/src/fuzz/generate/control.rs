@@ -116,7 +116,11 @@ impl<'a> Generator<'a> {
 
     fn branch(&mut self) -> Option<()> {
         let (condition, has_else) = (self.condition(), self.chance(40));
-        self.fork(&condition, Self::body, |g| has_else.then(|| g.body()).unwrap_or_default());
+        self.fork(&condition, Self::body, |g| {
+            if has_else {
+                g.body();
+            }
+        });
         Some(())
     }
 

@@ -47,7 +47,21 @@ impl Generator<'_> {
         let global = self.optional(|g| g.chance(12).then(|| g.global_region()));
         self.code.regions.extend(global);
         let objects = self.one_of(&[1, 1, 1, 2, 2, 3]);
-        self.with_objects(objects, |g| g.statements(2..=6));
+        self.with_objects(objects, |g| {
+            g.statements(1..=3);
+            g.optional(Self::barrier);
+            g.statements(1..=3);
+        });
+    }
+
+    /// Only in a kernel's own outermost statements, which all threads reach.
+    fn barrier(&mut self) -> Option<()> {
+        let call = match self.platform.family {
+            Family::Amdgpu => "llvm.amdgcn.s.barrier()",
+            Family::Nvptx => "llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)",
+            Family::Spirv | Family::Host => return None,
+        };
+        (self.depth == 0 && self.chance(15)).then(|| put!(self, "call void @{call}"))
     }
 
     fn global_region(&mut self) -> Pointer {

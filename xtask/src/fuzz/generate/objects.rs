@@ -31,7 +31,10 @@ impl Storage<'_> {
     }
 }
 
-impl Generator<'_> {
+type Allocate<'a> = fn(&mut Generator<'a>, Storage) -> Option<Object>;
+type Fill<'a> = fn(&mut Generator<'a>, &Pointer, &Rc<Type>) -> Option<bool>;
+
+impl<'a> Generator<'a> {
     /// A pointer to the start of some memory.
     pub(super) fn region(&mut self, name: String, space: u32, bytes: u64, align: u64) -> Pointer {
         let is_private = space == self.platform.private || space == self.platform.generic;
@@ -75,12 +78,12 @@ impl Generator<'_> {
         };
         let align = self.one_of(&[element.align, element.align, element.align.max(4), 16, 1]);
         let storage = Storage { element: &element, count: bytes.div_ceil(element.stride()), align };
-        let menu: [(u64, fn(&mut Self, Storage) -> Option<Object>); 5] = [
+        let menu: [(u64, Allocate<'a>); 5] = [
             (100, |g, storage| Some(g.in_entry(storage))),
             (100, |g, storage| Some(g.in_entry(storage))),
             (10, Self::in_place),
             (10, Self::in_the_wrong_space),
-            (12, Self::from_intrinsic),
+            (12, Self::by_intrinsic),
         ];
         let allocate = self.pick(&menu);
         let mut object = self.optional(|g| allocate(g, storage)).unwrap_or_else(|| self.in_entry(storage));
@@ -119,7 +122,7 @@ impl Generator<'_> {
         Some(Object { marked: self.chance(50).then(|| region.clone()), region })
     }
 
-    fn from_intrinsic(&mut self, storage: Storage) -> Option<Object> {
+    fn by_intrinsic(&mut self, storage: Storage) -> Option<Object> {
         let intrinsic = self.one_of(&["scratch.alloca", "julia.gpu.alloca"]);
         let mut call = format!("call ptr @{intrinsic}(i64 {}, i64 {})", storage.bytes(), storage.align);
         if self.chance(30) {
@@ -142,7 +145,7 @@ impl Generator<'_> {
 
     /// Writes every byte of a region. Returns whether later statements may write it too.
     fn fill(&mut self, region: &Pointer, element: &Rc<Type>) -> bool {
-        let menu: [(u64, fn(&mut Self, &Pointer, &Rc<Type>) -> Option<bool>); 6] = [
+        let menu: [(u64, Fill<'a>); 6] = [
             (100, |_, _, _| None),
             (40, |g, region, _| Some(g.fill_with_one_byte(region))),
             (60, Self::fill_by_stores),

@@ -114,7 +114,7 @@ impl<'a> Generator<'a> {
             (90, Self::indexed),
             (60, Self::displaced),
             (40, Self::member_of),
-            (30, Self::from_the_end),
+            (30, Self::back_from_the_end),
             (10, Self::detour),
             (30, Self::cast),
             (35, Self::chosen),
@@ -183,7 +183,7 @@ impl<'a> Generator<'a> {
     }
 
     /// Goes as far as one past the end, and back by a negative index.
-    fn from_the_end(&mut self, pointer: &Pointer, need: Need) -> Option<Pointer> {
+    fn back_from_the_end(&mut self, pointer: &Pointer, need: Need) -> Option<Pointer> {
         let stride = self.stride_for(need);
         let steps = (pointer.after / stride) as i64;
         let end = self.advance(pointer, steps..=steps, stride);

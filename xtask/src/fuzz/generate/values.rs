@@ -35,9 +35,11 @@ pub fn member_type(ty: &Type, index: usize) -> Rc<Type> {
     ty.member(index).expect("the index is below the member count").1
 }
 
-impl Generator<'_> {
+type TypeMaker<'a> = fn(&mut Generator<'a>) -> Rc<Type>;
+
+impl<'a> Generator<'a> {
     pub(super) fn scalar_type(&mut self) -> Rc<Type> {
-        let menu: [(u64, fn(&mut Self) -> Rc<Type>); 7] = [
+        let menu: [(u64, TypeMaker<'a>); 7] = [
             (100, |g| g.integer_of(&[8, 16, 32, 32])),
             (60, |g| g.integer_of(&[32, 64])),
             (40, |g| g.layout.float(g.random.choice([32, 64]).unwrap_or(32))),
@@ -65,7 +67,7 @@ impl Generator<'_> {
 
     /// A type of whole bytes, perhaps with padding.
     pub(super) fn any_type(&mut self) -> Rc<Type> {
-        let menu: [(u64, fn(&mut Self) -> Rc<Type>); 5] = [
+        let menu: [(u64, TypeMaker<'a>); 5] = [
             (100, Self::scalar_type),
             (70, Self::scalar_type),
             (50, |g| g.vector_type(&[1, 2, 2, 3, 4, 4, 5, 8])),
