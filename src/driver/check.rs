@@ -1,5 +1,6 @@
 //! Holds a descriptor against the real LLVM.
 
+use super::compile::emits_vgpr_space;
 use super::probe::probes;
 use super::{Error, Level};
 use crate::llvm::{self, Machine};
@@ -23,7 +24,7 @@ pub fn check_target(name: &str) -> Result<Vec<String>, Error> {
     }];
     for probe in probes(&target) {
         for level in [Level::O0, Level::O3] {
-            probe.run(name, &target, level, machine.is_some())?;
+            probe.run(name, &target, level, machine.is_some() && !emits_vgpr_space(&target))?;
         }
         held.push(format!("{} compiles at -O0 and -O3", probe.subject));
     }

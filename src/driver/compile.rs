@@ -83,12 +83,12 @@ impl<'a> Job<'a> {
     }
 
     pub fn has_back_end(&self) -> bool {
-        self.machine.is_some()
+        self.machine.is_some() && !emits_vgpr_space(&self.target)
     }
 
     /// The back end always uses its own data layout, so the passes before it must use that one too.
     pub fn aim_at_back_end(&mut self) -> Result<(), Error> {
-        let machine = self.machine.as_ref().ok_or_else(|| self.no_back_end())?;
+        let machine = self.machine.as_ref().filter(|_| self.has_back_end()).ok_or_else(|| self.no_back_end())?;
         self.module.adopt_data_layout(machine);
         Ok(())
     }
@@ -101,14 +101,14 @@ impl<'a> Job<'a> {
 
         // Input may be invalid in the ways that repair mends, so only the verdict after repair counts.
         llvm::now_doing(&format!("while verifying {name}"));
-        if let Err(findings) = self.module.verify() {
+        if let Err(findings) = self.verify() {
             llvm::now_doing(&format!("while repairing {}", invalid(findings)));
             self.run("scratch-repair", &session)?;
-            self.module.verify().map_err(|findings| Error::new(ErrorKind::Input, invalid(findings)))?;
+            self.verify().map_err(|findings| Error::new(ErrorKind::Input, invalid(findings)))?;
         }
         llvm::now_doing(&format!("while optimising {name}"));
         self.run(&format!("default<{:?}>", self.level), &session)?;
-        self.module.verify().map_err(|findings| {
+        self.verify().map_err(|findings| {
             let finding = first_finding(&findings);
             self.failure(&format!("internal error, please report it: the passes made invalid IR: {finding}"))
         })?;
@@ -132,6 +132,22 @@ impl<'a> Job<'a> {
         }
     }
 
+    fn verify(&mut self) -> Result<(), String> {
+        let Err(findings) = self.module.verify() else { return Ok(()) };
+        let Some(space) = self.target.address_spaces.vgpr.filter(|_| emits_vgpr_space(&self.target)) else {
+            return Err(findings);
+        };
+        // This LLVM's verifier does not know the VGPR address space yet. Each finding is a sentence, then the alloca.
+        let (mut lines, mut others) = (findings.lines().peekable(), String::new());
+        while let Some(line) = lines.next() {
+            let in_space = |alloca: &&str| alloca.contains(&format!(", addrspace({space})"));
+            if !line.starts_with("alloca on amdgpu must be in") || lines.next_if(in_space).is_none() {
+                others.extend([line, "\n"]);
+            }
+        }
+        if others.is_empty() { Ok(()) } else { Err(others) }
+    }
+
     fn run(&mut self, pipeline: &str, session: &Session) -> Result<(), Error> {
         self.module.run(pipeline, self.machine.as_ref(), session).map_err(|cause| self.failure(&cause))
     }
@@ -141,9 +157,16 @@ impl<'a> Job<'a> {
     }
 
     fn no_back_end(&self) -> Error {
-        let triple = shortened(&self.module.triple(), 100);
-        Error::new(ErrorKind::Settings, format!("this LLVM has no back end for {triple:?}; emit IR or bitcode"))
+        let what = match self.machine {
+            Some(_) => "the VGPR address space, which registers.vgpr-space asks for".to_owned(),
+            None => format!("{:?}", shortened(&self.module.triple(), 100)),
+        };
+        Error::new(ErrorKind::Settings, format!("this LLVM has no back end for {what}; emit IR or bitcode"))
     }
+}
+
+pub(super) fn emits_vgpr_space(target: &Descriptor) -> bool {
+    target.registers.as_ref().is_some_and(|registers| registers.vgpr_space)
 }
 
 fn compilation_error(name: &str, causes: &str) -> Error {

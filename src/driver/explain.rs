@@ -134,7 +134,7 @@ impl Outcome {
         let mut figures = stack::from_report(&self.report);
         let (source, better) = match &self.code {
             Some(Code::Amdgpu(assembly)) => (FiguresFrom::BackEnd, amdgpu::read(assembly)),
-            Some(Code::Ptx(code)) => (FiguresFrom::BeforePtxas, ptx::read(code)),
+            Some(Code::Ptx(code)) => (FiguresFrom::BeforePtxas, ptx::Listing::new(code).figures(|_| None)),
             None => (FiguresFrom::Ir, ByKernel::new()),
         };
         figures.extend(better);

@@ -56,3 +56,25 @@ fn an_output_keeps_its_mode_and_its_link() {
         "touch real; chmod 640 real; ln -s real link; scratch compile kernel.ll -o link; stat -c '%a %F' real link";
     assert_eq!(sandbox.sh(script).succeeds(), "640 regular file\n777 symbolic link\n");
 }
+
+#[test]
+fn the_vgpr_address_space_comes_out_as_ir_only_and_goes_back_in() {
+    let sandbox = Sandbox::new();
+    sandbox.front_end(HISTOGRAM, "gfx942", "");
+    sandbox.write("vgpr.toml", "extends = \"gfx942\"\nregisters.vgpr-space = true\n");
+    let flags = "--target vgpr.toml --home registers";
+    sandbox
+        .sh(&format!("scratch compile kernel.ll {flags} -o vgpr.ll; scratch compile vgpr.ll {flags} -o again.bc"))
+        .succeeds();
+    assert_holds(&sandbox.text("vgpr.ll"), &[", addrspace(13), !amdgpu.allocated.vgprs"]);
+    assert_holds(&sandbox.sh("scratch compile again.bc").succeeds(), &[".private_segment_fixed_size: 0"]);
+    assert_holds(
+        &sandbox.sh(&format!("scratch explain kernel.ll {flags}")).succeeds(),
+        &["from the IR", "in registers"],
+    );
+    sandbox.sh("scratch target check vgpr.toml").succeeds();
+    sandbox.sh(&format!("scratch compile kernel.ll {flags}")).fails(2, &["registers.vgpr-space", "emit IR"]);
+
+    sandbox.write("vgpr.ll", sandbox.text("vgpr.ll") + "define i8 @invalid() {\n  %a = add i8 %a, 1\n  ret i8 %a\n}\n");
+    sandbox.sh(&format!("scratch compile vgpr.ll {flags} --emit ll")).fails(1, &["invalid IR: Only PHI nodes"]);
+}

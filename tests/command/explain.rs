@@ -98,6 +98,28 @@ fn a_callees_stack_counts_for_its_kernel() {
 }
 
 #[test]
+fn recursion_run_time_sizes_and_unlinked_callees_count_as_scratch() {
+    let source = "#include \"kernel.h\"
+        #define CALLED extern \"C\" __attribute__((noinline)) __device__ unsigned
+        CALLED elsewhere();
+        CALLED pick(unsigned *d) { volatile unsigned own[1000]; own[d[0]] = 1; return own[d[1]]; }
+        CALLED tree(unsigned n) { return n < 2 ? n : tree(n - 1) * tree(n - 2) + n; }
+        CALLED add(unsigned a, unsigned b) { return a + b; }
+        __global__ void unlinked(unsigned *d) { d[0] = pick(d) + elsewhere(); }
+        __global__ void recursive(unsigned *d) { d[0] = tree(d[1]); }
+        __global__ void sized(int *d) { int *p = (int *)__builtin_alloca(d[0]); p[d[1]] = 1; d[0] = p[d[2]]; }
+        __global__ void leaf(unsigned *d) { d[0] = add(d[1], d[2]); }";
+    let sandbox = Sandbox::new();
+    sandbox.front_end(source, "sm_90", "");
+    for ptxas in ["", "--ptxas false"] {
+        let explanation = explained(&sandbox, ptxas);
+        let [unlinked, recursive, sized, leaf] = [0, 1, 2, 3].map(|index| &explanation["kernels"][index]["after"]);
+        assert_eq!([&unlinked["scratch_bytes"], &leaf["scratch_bytes"]], [4000, 0]);
+        assert_eq!([recursive, sized, leaf].map(|figures| &figures["dynamic_stack"]), [true, true, false]);
+    }
+}
+
+#[test]
 fn objects_are_shown_in_their_source() {
     for (processor, flags) in [("gfx942", "-g"), ("sm_90", DEBUG_INFO)] {
         let sandbox = Sandbox::new();
@@ -126,7 +148,7 @@ fn a_missing_changed_or_hostile_source_is_harmless() {
     sandbox.front_end(ESCAPING, "gfx942", "-g");
     for change in ["rm kernel.cu", "echo short > kernel.cu", "rm kernel.cu; mkfifo kernel.cu"] {
         let text = sandbox.sh(&format!("{change}; scratch explain kernel.ll")).succeeds();
-        assert_holds(&text, &["--> kernel.cu:4\n", "kept in memory by `store", "at kernel.cu:8"]);
+        assert_holds(&text, &["--> kernel.cu:4\n", "kept in memory by `volatile store` at kernel.cu:8"]);
     }
     sandbox.sh("rm kernel.cu").succeeds();
     sandbox.write("kernel.cu", "é\u{1b}[2J\u{9b}\u{202e}𝕏𝕏𝕏𝕏𝕏𝕏\r\n".repeat(10));
@@ -142,7 +164,7 @@ fn it_works_without_debug_info() {
     let sandbox = Sandbox::new();
     sandbox.front_end(ESCAPING, "gfx942", "-fno-discard-value-names");
     let text = sandbox.sh("scratch explain - < kernel.ll").succeeds();
-    assert_holds(&text, &["`kept` (400 B) stays in scratch", "kept in memory by `store volatile", "compile with -g"]);
+    assert_holds(&text, &["`kept` (400 B) stays in scratch", "kept in memory by `volatile store", "compile with -g"]);
 }
 
 #[test]
@@ -185,5 +207,6 @@ fn a_target_that_ends_outside_llvm_has_the_figures_of_the_ir() {
 #[test]
 fn the_manuals_commands_run() {
     let text = Sandbox::with_example("hosts").sh(&documented("cli.md", "explain")).succeeds();
-    assert_holds(&text, &["`counts` (256 B) is in ", "histogram.cu:5:12", "kernels with scratch: 0 of 1"]);
+    let table = "            scratch     shared  registers     spills  occupancy (warps an SM, at 64 threads a block)";
+    assert_holds(&text, &[table, "`counts` (256 B) is in ", "histogram.cu:5:12", "kernels with scratch: 0 of 1"]);
 }

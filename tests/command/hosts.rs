@@ -24,7 +24,10 @@ fn frees_the_array(heading: &str, show: &str) {
             }
         }
     };
-    assert!(has_scratch(&format!("export SCRATCH_OPTIONS=policy=off\n{}", script.replace("=eliminate", "=off"))));
+    assert!(has_scratch(&format!(
+        "export SCRATCH_OPTIONS=policy=off\n{}",
+        script.replace("OPTIONS='", "OPTIONS='policy=off;")
+    )));
     assert!(!has_scratch(&script));
 }
 

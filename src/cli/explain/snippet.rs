@@ -1,6 +1,6 @@
 //! Finds the source text that a location points to.
 
-use annotate_snippets::{AnnotationKind, Element, Origin, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Element, Origin, Snippet};
 use scratch::report::Location;
 use scratch::text::printable;
 use std::collections::HashMap;
@@ -40,12 +40,8 @@ impl Sources {
         for marks in marks.chunk_by(|a, b| full_path(a.location) == full_path(b.location)) {
             let Location { file, line, .. } = marks[0].location;
             let text = self.0.get(&full_path(marks[0].location)).and_then(Option::as_deref).unwrap_or_default();
-            let annotations: Option<Vec<_>> =
-                marks.iter().map(|mark| Some(mark.kind.span(span(text, mark)?).label(mark.label))).collect();
-            elements.push(match annotations {
-                Some(annotations) => Snippet::source(text).path(printable(file)).annotations(annotations).into(),
-                None => Origin::path(printable(file)).line(*line as usize).into(),
-            });
+            let place = || Origin::path(printable(file)).line(*line as usize).into();
+            elements.push(snippet(text, marks).map_or_else(place, |snippet| snippet.path(printable(file)).into()));
         }
         elements
     }
@@ -59,6 +55,17 @@ impl Sources {
         let text = self.0.get(&full_path(location)).and_then(Option::as_deref);
         text.is_some_and(|text| line_range(text, location.line).is_some())
     }
+}
+
+/// Holds only the lines from the first mark to the last, since the renderer works through all that it is given.
+fn snippet<'a>(text: &'a str, marks: &[Mark<'a>]) -> Option<Snippet<'a, Annotation<'a>>> {
+    let lines = || marks.iter().map(|mark| mark.location.line);
+    let (first, last) = (lines().min()?, lines().max()?);
+    let (start, end) = (line_range(text, first)?.start, line_range(text, last)?.end);
+    let annotation =
+        |mark: &Mark<'a>| span(text, mark).map(|at| mark.kind.span(at.start - start..at.end - start).label(mark.label));
+    let annotations: Vec<_> = marks.iter().map(annotation).collect::<Option<_>>()?;
+    Some(Snippet::source(&text[start..end]).line_start(first as usize).annotations(annotations))
 }
 
 fn full_path(location: &Location) -> PathBuf {

@@ -35,6 +35,8 @@ pub fn render(explanation: &Explanation, colour: bool) -> String {
     );
     if objects().any(|object| object.location.is_none()) && sources.is_empty() {
         summary += "compile with -g to see source names and lines\n";
+    } else if total > 0 && objects().all(|object| object.name.starts_with('#')) {
+        summary += "the debug info names no variables; with clang's CUDA, add --cuda-noopt-device-debug\n";
     }
     paragraphs.push(summary);
     paragraphs.join("\n\n")

@@ -2,50 +2,67 @@
 
 use super::stack::{Depth, Frames};
 use super::{ByKernel, Figures};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+pub struct Listing<'a> {
+    functions: BTreeMap<&'a str, Function<'a>>,
+    /// The size of each variable in shared memory.
+    shared: HashMap<&'a str, u64>,
+}
 
 struct Function<'a> {
     is_kernel: bool,
     header: &'a str,
     body: &'a str,
-    /// Every word of the body, callees and variables among them.
-    words: HashSet<&'a str>,
+    /// Callees and variables are among them.
+    operands: BTreeSet<&'a str>,
 }
 
-/// Scratch, shared memory and launch bounds. PTX has no real registers yet.
-pub fn read(ptx: &str) -> ByKernel {
-    let functions: HashMap<_, _> = ptx.split("// -- Begin function ").skip(1).filter_map(function).collect();
-    let shared: HashMap<_, _> = ptx.lines().filter_map(|line| variable(line, ".shared ")).collect();
-    let callees = |name: &str| -> Vec<&str> {
-        let called = functions[name].words.iter().filter_map(|word| functions.get_key_value(word));
-        called.filter(|(_, callee)| !callee.is_kernel).map(|(&name, _)| name).collect()
-    };
-    let mut frames = Frames::default();
-    for (&name, function) in &functions {
-        let depots = function.body.lines().filter_map(|line| variable(line, ".local "));
-        let bytes = depots.map(|(_, bytes)| bytes).fold(0, u64::saturating_add);
-        let dynamic = function.body.contains("\talloca.u");
-        let mut callees = callees(name);
-        callees.sort_unstable();
-        frames.add(name, Depth { bytes, dynamic }, callees);
+impl<'a> Listing<'a> {
+    pub fn new(ptx: &'a str) -> Self {
+        Self {
+            functions: ptx.split("// -- Begin function ").skip(1).filter_map(function).collect(),
+            shared: ptx.lines().filter_map(|line| variable(line, ".shared ")).collect(),
+        }
     }
 
-    let mut kernels: Vec<_> = functions.iter().filter(|(_, function)| function.is_kernel).collect();
-    kernels.sort_by_key(|&(name, _)| name);
-    let figures = kernels.into_iter().map(|(&name, kernel)| {
-        let (mut reached, mut pending) = (HashSet::from([name]), vec![name]);
-        while let Some(caller) = pending.pop() {
-            pending.extend(callees(caller).into_iter().filter(|callee| reached.insert(callee)));
+    /// Scratch, shared memory and launch bounds; PTX has no real registers yet. `frame` may know a function's real
+    /// stack frame.
+    pub fn figures(&self, frame: impl Fn(&str) -> Option<u64>) -> ByKernel {
+        let mut frames = Frames::default();
+        for (&name, function) in &self.functions {
+            let depots = function.body.lines().filter_map(|line| variable(line, ".local "));
+            let bytes = frame(name).unwrap_or_else(|| depots.map(|(_, bytes)| bytes).fold(0, u64::saturating_add));
+            frames.add(
+                name,
+                Depth { bytes, dynamic: function.body.contains("\talloca.u") },
+                self.callees(name).collect(),
+            );
         }
-        let used: HashMap<_, _> = reached
-            .iter()
-            .flat_map(|name| &functions[name].words)
-            .filter_map(|word| shared.get_key_value(word))
-            .collect();
-        let shared_bytes = Some(used.into_values().copied().fold(0, u64::saturating_add));
-        (name.to_owned(), Figures { shared_bytes, launch_bound: launch_bound(kernel.header), ..frames.figures(name) })
-    });
-    figures.collect()
+        let kernels = self.functions.iter().filter(|(_, function)| function.is_kernel).map(|(&name, kernel)| {
+            let operands: BTreeSet<_> =
+                self.reached(name).iter().flat_map(|name| &self.functions[name].operands).collect();
+            let sizes = operands.into_iter().filter_map(|operand| self.shared.get(operand).copied());
+            let (shared_bytes, launch_bound) = (Some(sizes.fold(0, u64::saturating_add)), launch_bound(kernel.header));
+            (name.to_owned(), Figures { shared_bytes, launch_bound, ..frames.figures(name) })
+        });
+        kernels.collect()
+    }
+
+    /// `kernel` and all that it calls, directly or not.
+    pub fn reached<'b>(&'b self, kernel: &'b str) -> BTreeSet<&'b str> {
+        let (mut reached, mut pending) = (BTreeSet::from([kernel]), vec![kernel]);
+        while let Some(caller) = pending.pop() {
+            pending.extend(self.callees(caller).filter(|callee| reached.insert(callee)));
+        }
+        reached
+    }
+
+    /// A function whose address is taken counts as called.
+    fn callees(&self, caller: &str) -> impl Iterator<Item = &'a str> {
+        let operands = self.functions.get(caller).into_iter().flat_map(|function| &function.operands);
+        operands.copied().filter(|operand| self.functions.get(operand).is_some_and(|callee| !callee.is_kernel))
+    }
 }
 
 /// The processor that the PTX is for.
@@ -56,15 +73,14 @@ pub fn processor(ptx: &str) -> Option<&str> {
 fn function(text: &str) -> Option<(&str, Function<'_>)> {
     let (name, rest) = text.split_once('\n')?;
     let (header, body) = rest.split_once("\n{\n")?;
-    // Declarations of the whole module may come between the comment and the first function.
-    let header = header.rsplit_once("// @").map_or(header, |(_, own)| own);
     let body = body.split_once("// -- End function").map_or(body, |(own, _)| own);
-    let is_kernel = text.contains(&format!(".entry {name}("));
-    Some((name, Function { is_kernel, header, body, words: words(body).collect() }))
+    let code = body.lines().map(|line| line.split_once("//").map_or(line, |(code, _)| code));
+    let operands = code.flat_map(|line| words(line).skip(1)).collect();
+    Some((name, Function { is_kernel: header.contains(&format!(".entry {name}(")), header, body, operands }))
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '$').filter(|word| !word.is_empty())
+    text.split(|c: char| !c.is_alphanumeric() && !"_$.%".contains(c)).filter(|word| !word.is_empty())
 }
 
 /// The name and size of what `line` defines in `space`, as in `.shared .align 4 .b8 tile[512];`.
@@ -74,7 +90,7 @@ fn variable<'a>(line: &'a str, space: &str) -> Option<(&'a str, u64)> {
         return None;
     }
     let mut parts = words(rest).skip(2);
-    let bits: u64 = parts.next()?.trim_start_matches(char::is_alphabetic).parse().ok()?;
+    let bits: u64 = parts.next()?.trim_start_matches(|c: char| !c.is_ascii_digit()).parse().ok()?;
     let name = parts.next()?;
     let count = parts.next().map_or(Some(1), |count| count.parse::<u64>().ok())?;
     Some((name, count.saturating_mul(bits / 8)))

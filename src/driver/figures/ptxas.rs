@@ -1,32 +1,50 @@
 //! Runs NVIDIA's assembler, and reads its log.
 
-use super::{ByKernel, Figures, ptx};
+use super::ptx::{self, Listing};
+use super::{ByKernel, Figures};
 use crate::text::shortened;
+use std::collections::HashMap;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 /// The kernels of `code` as `ptxas` builds them, or why it would not.
 pub fn assemble(ptxas: &Path, code: &str) -> Result<ByKernel, String> {
     let log = run(ptxas, code).map_err(|error| format!("cannot run {}: {error}", ptxas.display()))??;
-    let mut kernels = ptx::read(code);
-    // The log gives each kernel's lines, then those of the functions that it calls.
-    let sections = log.split("Compiling entry function '").skip(1).filter_map(|section| section.split_once('\''));
-    let sections: std::collections::HashMap<_, _> = sections.collect();
+    let properties = sections(&log, "Function properties for ", '\n');
+    let property = |function: &str, unit| figure(properties.get(function)?.lines().next()?, unit);
+    let (listing, unlinked) = (Listing::new(code), needs_linking(code));
+    // A function that is not in the log has been inlined.
+    let mut kernels = listing.figures(|function| property(function, " bytes stack frame").or(Some(0)));
+    let summaries = sections(&log, "Compiling entry function '", '\'');
     for (name, figures) in &mut kernels {
         let unreadable = || format!("{} gave no figures for {}", ptxas.display(), shortened(name, 100));
-        let section = sections.get(name.as_str()).ok_or_else(unreadable)?;
-        let before =
-            |unit| section.match_indices(unit).filter_map(|(end, _)| section[..end].rsplit(' ').next()?.parse().ok());
+        let summary = summaries.get(name.as_str()).ok_or_else(unreadable)?;
+        let spills = listing.reached(name).into_iter().filter_map(|function| property(function, " bytes spill stores"));
         *figures = Figures {
-            scratch_bytes: before(" bytes stack frame").take(1).chain(before(" bytes cumulative stack size")).max(),
-            dynamic_stack: log.contains(&format!("entry function '{name}' cannot be statically determined")),
-            shared_bytes: before(" bytes smem").next().or(Some(0)),
-            registers: Some(before(" registers").next().ok_or_else(unreadable)?),
-            spilled_bytes: before(" bytes spill stores").next(),
+            // Given only where there is nothing left to link.
+            scratch_bytes: figure(summary, " bytes cumulative stack size").or(figures.scratch_bytes),
+            shared_bytes: figure(summary, " bytes smem").or(figures.shared_bytes.filter(|_| unlinked)).or(Some(0)),
+            registers: Some(figure(summary, " registers").ok_or_else(unreadable)?),
+            spilled_bytes: Some(spills.sum()),
+            dynamic_stack: figures.dynamic_stack || log.contains(&format!("'{name}' cannot be statically determined")),
             ..*figures
         };
     }
     Ok(kernels)
+}
+
+/// The text that follows each `start`, by the name that stands between that and `end`.
+fn sections<'a>(log: &'a str, start: &str, end: char) -> HashMap<&'a str, &'a str> {
+    log.split(start).skip(1).filter_map(|section| section.split_once(end)).collect()
+}
+
+/// The first number in `text` that `unit` follows.
+fn figure(text: &str, unit: &str) -> Option<u64> {
+    text.split_once(unit)?.0.rsplit(' ').next()?.parse().ok()
+}
+
+fn needs_linking(code: &str) -> bool {
+    code.contains("\n.extern .func")
 }
 
 /// The log, or the first complaint.
@@ -37,7 +55,7 @@ fn run(ptxas: &Path, code: &str) -> std::io::Result<Result<String, String>> {
     let mut command = Command::new(ptxas);
     command.arg("-v").arg(&source).arg("-o").arg(source.with_extension("cubin")).stdin(Stdio::null());
     command.args(ptx::processor(code).map(|processor| format!("--gpu-name={processor}")));
-    if code.contains("\n.extern .func") {
+    if needs_linking(code) {
         command.arg("--compile-only");
     }
     let output = command.output()?;
