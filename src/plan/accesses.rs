@@ -77,7 +77,7 @@ impl Machine<'_> {
         let sectors = touched(self.unit.sector_bytes);
         Usage {
             instructions: access.instructions(WIDEST, 1),
-            memory_cycles: touched(self.unit.line_bytes) * self.costs.cache_line,
+            memory_cycles: words * self.costs.scratch_access + touched(self.unit.line_bytes) * self.costs.cache_line,
             sectors_read: if access.writes { 0.0 } else { sectors },
             sectors_written: if access.writes { sectors } else { 0.0 },
             scratch_waits: access.waits(),
@@ -140,7 +140,7 @@ impl Machine<'_> {
 
     pub(super) fn in_table(&self, access: &Access) -> Usage {
         let lines = access.distinct(self.unit.line_bytes, self.launch.wave_size);
-        self.read_only(access, lines * self.costs.cache_line)
+        self.read_only(access, self.costs.shared_pass + lines * self.costs.cache_line)
     }
 
     pub(super) fn in_argument(&self, access: &Access) -> Usage {

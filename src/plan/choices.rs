@@ -183,9 +183,14 @@ fn interleaved(machine: &Machine, object: &Object, placement: Placement) -> Choi
         if near == 1.0 {
             return machine.interleaved(access, unit);
         }
-        // A stack stays near its start. Other accesses gain less than their share, as the rest has little cache left.
-        let near = if access.variation == Variation::Drifting { near } else { near * near };
-        let choosing = if access.is_dynamic() && near > 0.0 { SPLIT_INSTRUCTIONS } else { 0.0 };
+        // A stack stays near its start. Other accesses gain less than their share, as the rest has little cache left, and
+        // those that a wave makes together gain nothing.
+        let near = match access.variation {
+            Variation::Same => 0.0,
+            Variation::Drifting => near,
+            Variation::Strided | Variation::Scattered => near * near,
+        };
+        let choosing = if access.is_dynamic() && access.first < split { SPLIT_INSTRUCTIONS } else { 0.0 };
         let extra = Usage { instructions: choosing, ..Usage::default() };
         let far = machine.in_scratch(access);
         Usage {
@@ -196,7 +201,7 @@ fn interleaved(machine: &Machine, object: &Object, placement: Placement) -> Choi
     let choice = Choice::new(Form::Interleaved, object, cost);
     Choice {
         placement,
-        usage: Usage { footprint: (object.footprint().min(end.into()) - f64::from(split)).max(0.0), ..choice.usage },
+        usage: Usage { footprint: if split < end { object.footprint() } else { 0.0 }, ..choice.usage },
         registers: begin / WORD + object.words().saturating_sub(end / WORD),
         shared_bytes: ((split - begin) * threads).next_multiple_of(WIDEST),
         left_bytes: if split < end { object.size() } else { 0 },

@@ -74,15 +74,22 @@ impl Explanation {
 
 /// One explanation for each object.
 pub fn explain(facts: &Facts, setting: &Setting, plan: &Plan) -> Vec<Explanation> {
-    let teller = Teller { facts, setting, plan, budget: Budget::new(facts, setting) };
-    facts.objects.iter().zip(&plan.placements).map(|(object, placement)| teller.explain(object, placement)).collect()
+    let budget = &Budget::new(facts, setting);
+    let explain = |(object, placement): (&Object, &Placement)| {
+        let own_shared = (placement.split.saturating_sub(placement.begin)) * placement.threads;
+        let shared_free = budget.shared.unwrap_or(0).saturating_sub(plan.shared_bytes.saturating_sub(own_shared));
+        Teller { facts, setting, plan, budget, shared_free }.explain(object, placement)
+    };
+    facts.objects.iter().zip(&plan.placements).map(explain).collect()
 }
 
 struct Teller<'a> {
     facts: &'a Facts,
     setting: &'a Setting<'a>,
     plan: &'a Plan,
-    budget: Budget,
+    budget: &'a Budget,
+    /// What the other objects leave.
+    shared_free: u32,
 }
 
 impl Teller<'_> {
@@ -132,7 +139,7 @@ impl Teller<'_> {
             _ => (Home::Registers, "constant-offsets", "all its offsets are constant".into()),
         };
         let (beyond, kept) = match self.plan.guard {
-            Guard::None => return Explanation::new(home, code, how),
+            Guard::None => return Explanation::new(home, code, format!("{how}, {}", self.motive(object))),
             Guard::Thread => ("a block's first", "later threads"),
             Guard::Block => ("blocks of up to", "larger blocks"),
         };
@@ -142,6 +149,16 @@ impl Teller<'_> {
         );
         Explanation::new(Home::Split, "split-threads", reason)
             .advising(format!("add launch bounds of {threads} or less"))
+    }
+
+    fn motive(&self, object: &Object) -> String {
+        if demand_on(object, self.setting) != Demand::None || self.setting.wish.is_some() {
+            "as was asked for".into()
+        } else if self.setting.policy == Policy::Eliminate {
+            "to eliminate scratch".into()
+        } else {
+            format!("for a predicted {:.1}x on the whole function", self.plan.gain)
+        }
     }
 
     fn why_left(&self, object: &Object, demand: Demand) -> Explanation {
@@ -216,12 +233,8 @@ impl Teller<'_> {
 
     /// The fewest bytes of shared memory that hold all of the object for so many threads.
     fn shared_needed(&self, object: &Object, threads: u32) -> Option<u32> {
-        let homes = choices::shared_homes(self.facts, self.setting, &self.budget, object, threads);
+        let homes = choices::shared_homes(self.facts, self.setting, self.budget, object, threads);
         homes.iter().filter(|home| home.left_bytes == 0 && home.registers == 0).map(|home| home.shared_bytes).min()
-    }
-
-    fn shared_free(&self) -> u32 {
-        self.budget.shared.unwrap_or(0).saturating_sub(self.plan.shared_bytes)
     }
 
     fn lack_of_shared(&self, object: &Object) -> Option<String> {
@@ -234,9 +247,9 @@ impl Teller<'_> {
             }
             Ok(_) => {
                 // Eliminating leaves no original code for larger blocks.
-                let sizes = layouts(self.facts, self.setting, &self.budget).into_iter().map(|(threads, _)| threads);
+                let sizes = layouts(self.facts, self.setting, self.budget).into_iter().map(|(threads, _)| threads);
                 let threads = if self.setting.policy == Policy::Eliminate { sizes.max() } else { sizes.min() }?;
-                let (needed, free) = (self.shared_needed(object, threads)?, self.shared_free());
+                let (needed, free) = (self.shared_needed(object, threads)?, self.shared_free);
                 return (needed > free)
                     .then(|| format!("{threads} threads need {needed} B of shared memory, {free} B are free"));
             }
@@ -256,7 +269,7 @@ impl Teller<'_> {
         let fits = |threads: u32| {
             let role = Role::Kernel(Bounds { block_size: Some(threads), ..bounds });
             let spare = Budget::new(self.facts, &Setting { role, ..*self.setting }).spare_registers();
-            let in_shared = self.shared_needed(object, threads).is_some_and(|needed| needed <= self.shared_free());
+            let in_shared = self.shared_needed(object, threads).is_some_and(|needed| needed <= self.shared_free);
             let wants_registers = self.setting.policy == Policy::Eliminate || object.traits.demand == Demand::Registers;
             let in_registers = wants_registers
                 && object.traits.blocker == Blocker::None

@@ -196,17 +196,17 @@ impl<'a> Search<'a> {
             Guard::Thread => f64::from(self.threads) / f64::from(block_size),
             Guard::Block | Guard::None => 0.0,
         };
-        let block = Residence {
+        let residence = |total: &Total| Residence {
             threads: block_size,
             registers: self.budget.registers_with(total.registers as u32),
             shared_bytes: self.facts.surroundings.shared_bytes + total.shared_bytes as u32,
         };
+        let usage = total.usage * placed + self.unchanged.usage * (1.0 - placed);
         predict(
             &self.setting.machine,
             self.facts,
-            total.usage * placed + self.unchanged.usage * (1.0 - placed),
-            self.unchanged.usage.footprint,
-            block,
+            (usage, residence(total)),
+            (self.unchanged.usage, residence(&self.unchanged)),
         )
     }
 

@@ -12,8 +12,7 @@ const USABLE_CACHE: f64 = 0.75;
 const STREAMED_HITS: f64 = 0.5;
 /// The share of scattered ones that hit in a first-level cache which they have to themselves.
 const SCATTERED_HITS: f64 = 0.9;
-/// For each thread of a scattered access, the cache lookups that it takes and the sectors that it can miss.
-const SCATTERED_LOOKUPS: f64 = 0.25;
+/// The sectors that a scattered access can miss, for each thread.
 const SCATTERED_SECTORS: f64 = 0.75;
 
 /// What the accesses to objects take, for one wave in one run of the kernel.
@@ -89,8 +88,13 @@ impl Prediction {
     }
 }
 
-/// `stock_footprint` is the footprint with every object in scratch.
-pub fn predict(machine: &Machine, facts: &Facts, usage: Usage, stock_footprint: f64, block: Residence) -> Prediction {
+/// `stock` is the same with every object in scratch.
+pub fn predict(
+    machine: &Machine,
+    facts: &Facts,
+    (usage, block): (Usage, Residence),
+    stock: (Usage, Residence),
+) -> Prediction {
     let (unit, costs, work) = (machine.unit, machine.costs, &facts.workload);
     let wave = f64::from(machine.launch.wave_size);
     let waves_per_block = block.threads.div_ceil(machine.launch.wave_size);
@@ -100,21 +104,23 @@ pub fn predict(machine: &Machine, facts: &Facts, usage: Usage, stock_footprint: 
     let whole_cache = f64::from(unit.cache_bytes.max(1));
     let taken = if unit.shared_takes_cache { blocks * f64::from(unit.shared_taken(block.shared_bytes)) } else { 0.0 };
     let cache = (whole_cache - taken).max(1.0);
-    let footprint = (usage.footprint * waves * wave).max(1.0);
+    // No plan is credited with the misses that fewer resident waves would save, nor with the cache that it frees for
+    // global data, which may have no use for it.
+    let stock_blocks = unit.resident_blocks(stock.1.registers, stock.1.shared_bytes, waves_per_block).max(1);
+    let stock_threads = f64::from(stock_blocks * waves_per_block) * wave;
+    let footprint = (usage.footprint * stock_threads).max(1.0);
     let misses = |bytes: f64| 1.0 - (USABLE_CACHE * bytes / footprint).min(1.0);
     let (near_misses, far_misses) = (misses(cache), misses(cache + f64::from(unit.l2_bytes)));
-    // No plan is credited with the cache that it frees: the global data may have no use for it.
     let beside = |cache: f64, footprint: f64| (cache - footprint).max(cache / 8.0) / whole_cache;
-    let stock_threads = f64::from(unit.schedulers * unit.waves_per_scheduler) * wave;
-    let for_globals = beside(cache, footprint).min(beside(whole_cache, stock_footprint * stock_threads));
+    let for_globals = beside(cache, footprint).min(beside(whole_cache, stock.0.footprint * stock_threads));
 
     let streamed_misses = 1.0 - STREAMED_HITS * for_globals.sqrt();
     let streamed_sectors = work.streamed_bytes * wave / f64::from(unit.sector_bytes) * streamed_misses;
-    let global_lines = work.streamed_bytes * wave / f64::from(unit.line_bytes)
-        + (work.scattered_accesses + work.table_accesses / 2.0) * wave * SCATTERED_LOOKUPS;
+    let passes = work.shared_accesses + work.streamed_bytes * wave / f64::from(unit.line_bytes);
+    let lookups = (work.scattered_accesses + work.table_accesses / 2.0) * wave;
 
     let issue = (work.instructions + usage.instructions) * costs.instruction + usage.selects * costs.select;
-    let path = usage.memory_cycles + global_lines * costs.cache_line + work.shared_accesses * costs.shared_pass;
+    let path = usage.memory_cycles + lookups * costs.cache_line + passes * costs.shared_pass;
     let l2_sectors = usage.sectors_written + usage.sectors_read * near_misses + streamed_sectors;
     let memory_sectors =
         (usage.sectors_written + usage.sectors_read) * far_misses + streamed_sectors * (1.0 - STREAMED_HITS);

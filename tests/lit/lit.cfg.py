@@ -25,7 +25,10 @@ config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = parameter("output")
 
 plugin = shlex.quote(parameter("plugin"))
+to_ir = f"clang -O3 -S -emit-llvm -o - -nogpulib -fpass-plugin={plugin}"
 config.substitutions += [
+    ("%nvptx", f"{to_ir} --target=nvptx64-nvidia-cuda -march=sm_90"),
+    ("%amdgpu", f"{to_ir} --target=amdgcn-amd-amdhsa -mcpu=gfx942"),
     ("%opt", f"opt -load-pass-plugin {plugin}"),
     ("%clang", "clang"),
     ("%plugin", plugin),

@@ -10,28 +10,43 @@ using namespace scratch;
 
 namespace {
 
+unsigned inlinedDepth(const DILocation *At) {
+  unsigned Depth = 0;
+  for (; At->getInlinedAt(); At = At->getInlinedAt())
+    ++Depth;
+  return Depth;
+}
+
 const DbgVariableRecord *findRecord(AllocaInst &Alloca) {
   SmallVector<DbgVariableRecord *> Records;
   findDbgUsers(&Alloca, Records);
   // A plain value record describes a pointer to the variable, not the variable.
-  auto Own = find_if(Records, [&](DbgVariableRecord *Record) {
-    return Record->isDbgDeclare() || Record->getExpression()->startsWithDeref() ||
-           (Record->isDbgAssign() && Record->getAddress() == &Alloca);
+  erase_if(Records, [&](DbgVariableRecord *Record) {
+    return !Record->isDbgDeclare() && !Record->getExpression()->startsWithDeref() &&
+           !(Record->isDbgAssign() && Record->getAddress() == &Alloca);
   });
+  // A variable that is moved into an inlined callee is also described as that callee's parameter.
+  auto Remoteness = [](const DbgVariableRecord *Record) {
+    return std::tuple(Record->getVariable()->isParameter(), inlinedDepth(Record->getDebugLoc()),
+                      Record->getVariable()->getLine());
+  };
+  auto Own = min_element(Records, [&](auto *Left, auto *Right) { return Remoteness(Left) < Remoteness(Right); });
   return Own == Records.end() ? nullptr : *Own;
 }
 
-/// With line tables alone, the earliest use is the nearest thing to a declaration.
+/// With line tables alone, the start of its lifetime is its declaration. Failing that, its earliest use is nearest.
 const DILocation *earliestUse(AllocaInst &Alloca) {
-  const DILocation *Earliest = nullptr;
-  for (User *U : Alloca.users()) {
-    const DILocation *At = cast<Instruction>(U)->getDebugLoc();
-    if (At && At->getLine() &&
-        (!Earliest ||
-         std::pair(At->getLine(), At->getColumn()) < std::pair(Earliest->getLine(), Earliest->getColumn())))
-      Earliest = At;
-  }
-  return Earliest;
+  auto Remoteness = [](const Instruction *Use) {
+    const DILocation *At = Use->getDebugLoc();
+    bool Starts = isa<CallBase>(Use) && markerKind(*cast<CallBase>(Use)) == Marker::LifetimeStart;
+    return std::tuple(!Starts, inlinedDepth(At), At->getLine(), At->getColumn());
+  };
+  const Instruction *Earliest = nullptr;
+  for (User *U : Alloca.users())
+    if (auto *Use = cast<Instruction>(U); Use->getDebugLoc() && Use->getDebugLoc().getLine())
+      if (!Earliest || Remoteness(Use) < Remoteness(Earliest))
+        Earliest = Use;
+  return Earliest ? Earliest->getDebugLoc().get() : nullptr;
 }
 
 } // namespace

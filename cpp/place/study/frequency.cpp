@@ -1,4 +1,5 @@
-// LLVM's block frequencies guess the same trip count for every loop. This corrects them by what is known of each.
+// LLVM's block frequencies guess the same trip count for every loop, and take most branches to be even. This corrects
+// them by what is known of each.
 
 #include "place/study/analyses.h"
 
@@ -6,14 +7,58 @@
 #include <llvm/Analysis/BranchProbabilityInfo.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/PatternMatch.h>
+#include <llvm/IR/ProfDataUtils.h>
+
+#include <cmath>
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 using namespace scratch;
 
 namespace {
 
 /// A loop that counts up to a run-time number, and walks no object, is usually over the kernel's input.
 constexpr double OverInput = 4;
+
+/// Data is less even than the tests below take it to be.
+constexpr double Rarest = 1.0 / 64;
+
+/// The chance that a test of some bits or a remainder holds, if all their values are equally likely.
+std::optional<double> chanceOf(Value *Condition) {
+  CmpPredicate Predicate;
+  Value *Tested = nullptr;
+  const APInt *Bound = nullptr, *Operand = nullptr;
+  if (!match(Condition, m_ICmp(Predicate, m_Value(Tested), m_APInt(Bound))))
+    return std::nullopt;
+  double Values = 0, Below = 0;
+  if (match(Tested, m_And(m_Value(), m_APInt(Operand)))) {
+    Values = std::exp2(Operand->popcount());
+    Below = Bound->roundToDouble() / std::exp2(Operand->countr_zero());
+  } else if (match(Tested, m_URem(m_Value(), m_APInt(Operand)))) {
+    Values = Operand->roundToDouble();
+    Below = Bound->roundToDouble();
+  }
+  bool IsOrdered = Predicate == ICmpInst::ICMP_ULT || Predicate == ICmpInst::ICMP_UGT;
+  if (Values < 2 || !(IsOrdered || ICmpInst::isEquality(Predicate)))
+    return std::nullopt;
+  double Chance = std::clamp((IsOrdered ? Below : 1) / Values, Rarest, 1 - Rarest);
+  return Predicate == ICmpInst::ICMP_EQ || Predicate == ICmpInst::ICMP_ULT ? Chance : 1 - Chance;
+}
+
+void sharpenBranches(BlockOrder Blocks, const LoopInfo &LI, BranchProbabilityInfo &Chances) {
+  for (BasicBlock *Block : Blocks) {
+    auto *Branch = dyn_cast<BranchInst>(Block->getTerminator());
+    const Loop *L = LI.getLoopFor(Block);
+    if (!Branch || !Branch->isConditional() || hasBranchWeightMD(*Branch) || (L && L->isLoopExiting(Block)))
+      continue;
+    if (std::optional<double> Chance = chanceOf(Branch->getCondition())) {
+      auto Taken = BranchProbability::getRaw(*Chance * BranchProbability::getDenominator());
+      Chances.setEdgeProbability(Block, SmallVector<BranchProbability, 2>{Taken, Taken.getCompl()});
+    }
+  }
+}
 
 /// The most trips of each loop that walks through an object.
 DenseMap<const Loop *, uint64_t> findWalks(ArrayRef<Object> Objects, ScalarEvolution &SE) {
@@ -55,8 +100,10 @@ double correction(const Loop &L, uint64_t Walked, const BlockFrequencyInfo &BFI,
 
 Frequencies scratch::estimateFrequencies(Function &F, BlockOrder Blocks, ArrayRef<Object> Objects,
                                          FunctionAnalysisManager &FAM) {
-  auto &BFI = FAM.getResult<BlockFrequencyAnalysis>(F);
   auto &LI = FAM.getResult<LoopAnalysis>(F);
+  BranchProbabilityInfo Chances(F, LI, /*TLI=*/nullptr, &FAM.getResult<DominatorTreeAnalysis>(F));
+  sharpenBranches(Blocks, LI, Chances);
+  BlockFrequencyInfo BFI(F, Chances, LI);
   auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
   DenseMap<const Loop *, uint64_t> Walks = findWalks(Objects, SE);
   DenseMap<const Loop *, double> Scale{{nullptr, 1.0 / BFI.getEntryFreq().getFrequency()}};

@@ -129,6 +129,8 @@ section! {
         pub vector_lane: f64,
         /// One pass over the banks of shared memory.
         pub shared_pass: f64,
+        /// One access to scratch, apart from its lines.
+        pub scratch_access: f64,
         /// Looking up one line in the first-level cache.
         pub cache_line: f64,
         /// Moving one sector to or from the second-level cache.
@@ -284,6 +286,7 @@ impl Costs {
             ("costs.select", self.select),
             ("costs.vector-lane", self.vector_lane),
             ("costs.shared-pass", self.shared_pass),
+            ("costs.scratch-access", self.scratch_access),
             ("costs.cache-line", self.cache_line),
             ("costs.l2-sector", self.l2_sector),
             ("costs.memory-sector", self.memory_sector),
