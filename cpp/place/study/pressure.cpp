@@ -4,6 +4,7 @@
 #include "place/study/analyses.h"
 
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/DataLayout.h>
 
 using namespace llvm;
 using namespace scratch;
