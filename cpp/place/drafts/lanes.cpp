@@ -56,11 +56,13 @@ bool scratch::usesScratchForLane(const Instruction &I, const scratch_target &Tar
   const DataLayout &DL = I.getDataLayout();
   Type *Element = Vector->getElementType();
   uint64_t Bits = DL.getTypeSizeInBits(Element), Lanes = Vector->getNumElements();
-  if (DL.isNonIntegralPointerType(Element) || Bits > 64 || (!Element->isIntegerTy() && !isPowerOf2_64(Bits)))
+  if (DL.isNonIntegralPointerType(Element) || (!Element->isIntegerTy() && !isPowerOf2_64(Bits)))
     return false;
-  // Register indexing picks a word and then a half or a byte, from at most twice as many lanes as it has words.
-  return Lanes > 1 &&
-         (Bits == 1 || Bits * Lanes > 32 * uint64_t(Target.vector_words) || Lanes > 2 * uint64_t(Target.vector_words));
+  // Register indexing picks a word or two and then a half or a byte. It does not take other widths, a word or two of
+  // bytes, or more lanes than the largest vector has words, unless those are exactly its halves.
+  uint64_t Words = Target.vector_words;
+  bool HasIndexableLanes = is_contained({16U, 32U, 64U}, Bits) || (Bits == 8 && Lanes > 8);
+  return Lanes > 1 && (!HasIndexableLanes || Bits * Lanes > 32 * Words || (Lanes > Words && Lanes != 2 * Words));
 }
 
 void scratch::exposeVectorLanes(Function &F, const scratch_target &Target) {

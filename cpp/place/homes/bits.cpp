@@ -23,6 +23,33 @@ bool hasByteLanes(Builder &B, FixedVectorType *Vector) {
   return layoutOf(B).typeSizeEqualsStoreSize(Vector->getElementType());
 }
 
+/// A value's bits as one integer. Back ends cast a vector of an odd number of bits through the stack, so its lanes are
+/// shifted into place instead.
+Value *toNumber(Builder &B, Value *V) {
+  Type *Integer = B.getIntNTy(layoutOf(B).getTypeSizeInBits(V->getType()));
+  auto *Vector = dyn_cast<FixedVectorType>(V->getType());
+  if (!Vector)
+    return B.CreateBitOrPointerCast(V, Integer);
+  Value *Number = Constant::getNullValue(Integer);
+  for (uint64_t Lane = 0; Lane < Vector->getNumElements(); ++Lane) {
+    Value *Wide = B.CreateZExt(B.CreateExtractElement(V, B.getInt32(Lane)), Integer);
+    Number = either(B, Number, B.CreateShl(Wide, Lane * Vector->getScalarSizeInBits()));
+  }
+  return Number;
+}
+
+Value *fromNumber(Builder &B, Value *Number, Type *T) {
+  auto *Vector = dyn_cast<FixedVectorType>(T);
+  if (!Vector)
+    return B.CreateBitOrPointerCast(Number, T);
+  Value *Result = PoisonValue::get(T);
+  for (uint64_t Lane = 0; Lane < Vector->getNumElements(); ++Lane) {
+    Value *Shifted = B.CreateLShr(Number, Lane * Vector->getScalarSizeInBits());
+    Result = B.CreateInsertElement(Result, B.CreateTrunc(Shifted, Vector->getElementType()), B.getInt32(Lane));
+  }
+  return Result;
+}
+
 } // namespace
 
 Value *scratch::either(Builder &B, Value *Left, Value *Right) {
@@ -44,7 +71,7 @@ Bits Bits::of(Builder &B, Value *V) {
     return Result;
   }
   Result.Size = DL.getTypeStoreSize(V->getType());
-  Value *Number = B.CreateBitOrPointerCast(V, B.getIntNTy(DL.getTypeSizeInBits(V->getType())));
+  Value *Number = toNumber(B, V);
   for (uint64_t Word = 0; Word < wordsIn(Result.Size); ++Word)
     Result.Words.push_back(B.CreateZExtOrTrunc(Word ? B.CreateLShr(Number, 32 * Word) : Number, B.getInt32Ty()));
   return Result;
@@ -73,7 +100,7 @@ Value *Bits::as(Builder &B, Type *T) const {
   Value *Number = B.CreateZExtOrTrunc(Words.front(), Integer);
   for (uint64_t Word = 1; Word < Words.size(); ++Word)
     Number = either(B, Number, B.CreateShl(B.CreateZExt(Words[Word], Integer), 32 * Word));
-  return B.CreateBitOrPointerCast(Number, T);
+  return fromNumber(B, Number, T);
 }
 
 Bits Bits::slice(Builder &B, uint64_t From, uint64_t Bytes) const {

@@ -12,6 +12,11 @@ Type *pieceType(Builder &B, unsigned Bytes) {
                             : FixedVectorType::get(B.getInt32Ty(), Bytes / WordBytes);
 }
 
+/// GlobalISel for gfx11 cannot select a uniform 16-bit load that claims a word's alignment.
+Value *loadPiece(Builder &B, Type *T, Value *Address, Align Known) {
+  return B.CreateAlignedLoad(T, Address, bytesOf(B, T) == 2 ? std::min(Known, Align(2)) : Known);
+}
+
 class Contiguous : public AddressedStorage {
 public:
   Contiguous(Value *Base, Align Alignment)
@@ -52,7 +57,7 @@ Bits AddressedStorage::read(Builder &B, Place At, uint64_t Bytes) {
   while (Result.Size < Bytes) {
     Place Next = At + Result.Size;
     Type *Piece = pieceType(B, pieceAt(Next, Bytes - Result.Size));
-    Result.append(B, Bits::of(B, B.CreateAlignedLoad(Piece, address(B, Next), alignmentAt(Next))));
+    Result.append(B, Bits::of(B, loadPiece(B, Piece, address(B, Next), alignmentAt(Next))));
   }
   return Result;
 }
@@ -68,7 +73,7 @@ void AddressedStorage::write(Builder &B, Place At, const Bits &Data) {
 }
 
 Value *AddressedStorage::load(Builder &B, Place At, Type *T) {
-  return isOnePiece(B, At, T) ? B.CreateAlignedLoad(T, address(B, At), alignmentAt(At)) : Storage::load(B, At, T);
+  return isOnePiece(B, At, T) ? loadPiece(B, T, address(B, At), alignmentAt(At)) : Storage::load(B, At, T);
 }
 
 void AddressedStorage::store(Builder &B, Place At, Value *V) {

@@ -74,6 +74,9 @@ private:
     B.SetInsertPoint(Entered);
     Value *Steps = B.CreateLShr(B.CreateSub(End, Begin), Log2_32(Unit));
     auto [Body, Step] = SplitBlockAndInsertSimpleForLoop(Steps, Entered->getIterator());
+    // llc would rewrite a test for equality as an addition with carry, which SPIR-V run times may lack.
+    auto *Latch = cast<BranchInst>(Body->getParent()->getTerminator());
+    cast<ICmpInst>(Latch->getCondition())->setPredicate(CmpInst::ICMP_UGE);
     B.SetInsertPoint(Body);
     B.SetCurrentDebugLocation(Transfer.getDebugLoc());
     Value *Distance = B.CreateAdd(Begin, B.CreateMul(Step, B.getInt32(Unit)));
