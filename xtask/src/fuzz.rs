@@ -68,7 +68,10 @@ pub struct Args {
     /// Also fail on programs that go wrong when nothing is promoted, as through a fault of LLVM's
     #[arg(long)]
     strict: bool,
-    /// Where shrunk failures go [default: target/fuzz]
+    /// Save failures as they are [default: shrink the first of each kind]
+    #[arg(long)]
+    no_shrink: bool,
+    /// Where failures are saved [default: target/fuzz]
     #[arg(long, value_name = "FOLDER")]
     failures: Option<PathBuf>,
     /// Start no further batch after this many failures

@@ -39,8 +39,8 @@ impl Trial<'_> {
             false => Ok(generate(&self.setting.rules, Recipe { seed, ..Recipe::default() })),
         });
         let programs: Vec<Program> = programs.collect::<Result<_>>()?;
-        // A device that refuses one kernel of a SPIR-V module refuses them all, and often does.
-        for group in programs.chunks(if args.on == Runner::Pocl { 1 } else { programs.len().max(1) }) {
+        // PoCL is slow to build a module, and one kernel that it refuses has the others built again.
+        for group in programs.chunks(if args.on == Runner::Pocl { 10 } else { programs.len().max(1) }) {
             self.sift(group)?;
         }
         for program in programs.iter().filter(|it| args.llc_every > 0 && it.recipe.seed % args.llc_every == 0) {
@@ -159,11 +159,8 @@ impl Trial<'_> {
     ) -> Result<()> {
         self.campaign.count(|tally| tally.failures += 1);
         let kind = kind_of(&fault);
-        if !self.campaign.is_new_kind(kind.clone()) {
-            println!("FAILED program {}, like an earlier one: {}", program.recipe.seed, first_line(&fault));
-            return Ok(());
-        }
-        let (mut smallest, mut fault, mut progress) = (None, fault, true);
+        let (mut smallest, mut fault) = (None, fault);
+        let mut progress = !self.campaign.args.no_shrink && self.campaign.is_new_kind(kind.clone());
         while std::mem::take(&mut progress) {
             for part in smallest.as_ref().unwrap_or(program).parts.clone() {
                 let current: &Program = smallest.as_ref().unwrap_or(program);
@@ -190,7 +187,7 @@ impl Trial<'_> {
         }
         fs::create_dir_all(folder)?;
         fs::write(&path, text + &self.module(programs))?;
-        println!("FAILED program {seed} on {}: {fault}\n  shrunk to {}", self.setting.target.name, path.display());
+        println!("FAILED program {seed} on {}: {fault}\n  see {}", self.setting.target.name, path.display());
         Ok(())
     }
 }
