@@ -2,7 +2,7 @@
 ; cannot link.
 ; RUN: %opt -passes='scratch<target=spirv64;policy=eliminate>' %s | llc -stop-after=codegenprepare | FileCheck %s
 
-; CHECK: %iv.check{{.*}} = icmp u{{[lg][te]}}
+; CHECK: %iv.check{{.*}} = icmp {{(samesign )?}}u{{[lg][te]}}
 
 target triple = "spirv64-unknown-unknown"
 
