@@ -74,8 +74,8 @@ pub struct Args {
     /// Where failures are saved [default: target/fuzz]
     #[arg(long, value_name = "FOLDER")]
     failures: Option<PathBuf>,
-    /// Start no further batch after this many failures
-    #[arg(long, value_name = "N", default_value_t = 10)]
+    /// Stop after this many failures
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u64).range(1..))]
     max_failures: u64,
     /// Runs one module's kernels in this process, so that a fault ends no other
     #[arg(long, hide = true)]
@@ -115,7 +115,7 @@ pub fn campaign(product: &Product, args: &Args) -> Result<Tally> {
     let end = args.seed.saturating_add(args.programs);
     let batches: Vec<u64> = (args.seed / BATCH..end.div_ceil(BATCH)).collect();
     args.jobs.map(&format!("batches of {BATCH} programs"), &batches, |&batch| {
-        if campaign.count(|tally| tally.failures) >= args.max_failures {
+        if campaign.has_failed_enough() {
             return Ok(());
         }
         let seeds: Range<u64> = (batch * BATCH).max(args.seed)..(batch * BATCH).saturating_add(BATCH).min(end);
@@ -128,6 +128,10 @@ pub fn campaign(product: &Product, args: &Args) -> Result<Tally> {
 impl Campaign<'_> {
     fn count<T>(&self, change: impl FnOnce(&mut Tally) -> T) -> T {
         change(&mut self.tally.lock().expect("nothing panics while holding the lock"))
+    }
+
+    fn has_failed_enough(&self) -> bool {
+        self.count(|tally| tally.failures) >= self.args.max_failures
     }
 
     fn is_new_kind(&self, kind: String) -> bool {

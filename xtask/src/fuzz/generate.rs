@@ -42,6 +42,8 @@ pub struct Rules {
     pub largest_block: u32,
     /// The program will run on a real device, where private atomics are undefined.
     pub on_device: bool,
+    /// Most accesses should be of the few kinds that the VGPR address space takes.
+    pub simple_accesses: bool,
 }
 
 /// All that decides a program.
@@ -146,6 +148,11 @@ impl Generator<'_> {
     /// OpenCL's SPIR-V has no recursion, function pointers, irreducible loops or odd types.
     fn is_spirv(&self) -> bool {
         self.platform.family == Family::Spirv
+    }
+
+    /// Whether this choice should keep to what the VGPR address space takes.
+    fn keeps_simple(&mut self) -> bool {
+        self.rules.simple_accesses && self.chance(92)
     }
 
     fn is_on_pocl(&self) -> bool {

@@ -37,7 +37,7 @@ const PIPELINES: [(u32, Pipeline); 6] = [
 ];
 
 /// Out to the VGPR address space and back.
-const ROUND_TRIP: Pipeline = Pipeline { passes: "scratch,scratch-lower-vgpr", again: "scratch,scratch-lower-vgpr" };
+const ROUND_TRIP: Pipeline = Pipeline { passes: "scratch,scratch-lower-vgpr", again: "scratch-lower-vgpr" };
 
 /// The keys that a batch's descriptor may set, each with the values to choose from.
 const OVERRIDES: [(&str, &[&str]); 11] = [
@@ -105,7 +105,11 @@ impl Setting {
                 (random.u32(0..6) == 0).then(|| format!("{key} = {value}"))
             })
             .collect();
-        if target.family == Family::Amdgpu && random.u32(0..8) == 0 {
+        let simple_accesses = target.family == Family::Amdgpu && random.u32(0..8) == 0;
+        if simple_accesses {
+            // A plain vector would be preferred.
+            overrides.retain(|line| !line.starts_with("registers.vector-words"));
+            overrides.push("registers.vector-words = []".into());
             overrides.push("registers.vgpr-space = true".into());
             pipeline = ROUND_TRIP;
         }
@@ -116,7 +120,12 @@ impl Setting {
             options: options.into_iter().flatten().collect::<Vec<_>>().join(";"),
             overrides,
             pipeline,
-            rules: Rules { platform: Platform::of(&target), largest_block: promise.unwrap_or(1024), on_device },
+            rules: Rules {
+                platform: Platform::of(&target),
+                largest_block: promise.unwrap_or(1024),
+                on_device,
+                simple_accesses,
+            },
             descriptor,
         })
     }

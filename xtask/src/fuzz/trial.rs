@@ -54,6 +54,9 @@ impl Trial<'_> {
 
     /// Examines a group, and on a failure each half of it. Returns whether a program of it fails alone.
     fn sift(&self, programs: &[Program]) -> Result<bool> {
+        if self.campaign.has_failed_enough() {
+            return Ok(true);
+        }
         let fault = match self.examine(programs, &self.setting.full_options(), self.setting.pipeline.passes)? {
             Ok(after) => return self.accept(programs, &after).map(|()| false),
             Err(fault) => fault,

@@ -8,7 +8,7 @@ use crate::simulate::{Family, Type};
 impl Generator<'_> {
     /// The alignment that an access claims: all that is known, or less.
     fn claimed_align(&mut self, pointer: &Pointer) -> u64 {
-        if self.chance(15) { 1 } else { pointer.align }
+        if self.chance(15) && !self.keeps_simple() { 1 } else { pointer.align }
     }
 
     fn volatility(&mut self, pointer: &Pointer) -> &'static str {
@@ -260,18 +260,21 @@ impl Generator<'_> {
     /// Loaded values serve as indices, with nothing between, into the same table and another.
     pub(super) fn chase(&mut self) -> Option<()> {
         let (ty, count) = (self.integer_of(&[8, 16, 32, 64]), self.random.u64(2..7));
+        // As byte offsets they need no scaling either.
+        let (unit, scale) = if self.chance(50) { (self.layout.integer(8), ty.size) } else { (ty.clone(), 1) };
         let tables = [(); 2].map(|()| {
             let table = self.plain_object(&format!("[{count} x {ty}]"), count * ty.size, ty.size);
             for entry in 0..count {
                 let place = self.at(&table, (entry * ty.size) as i64);
-                put!(self, "store {ty} {}, {place}, align {}", self.random.u64(..count), ty.size);
+                put!(self, "store {ty} {}, {place}, align {}", self.random.u64(..count) * scale, ty.size);
             }
             table
         });
-        let (mut index, mut previous) = (self.index(0..=count as i64 - 1), "0".to_owned());
+        let first = self.number(0..=count as i64 - 1);
+        let (mut index, mut previous) = (format!("i32 {}", define!(self, "mul i32 {first}, {scale}")), "0".to_owned());
         for _ in 0..self.random.u32(2..5) {
             let table = self.one_of(&tables);
-            let place = table.named(define!(self, "getelementptr inbounds {ty}, {table}, {index}"));
+            let place = table.named(define!(self, "getelementptr inbounds {unit}, {table}, {index}"));
             let next = define!(self, "load {ty}, {place}, align {}", ty.size);
             if self.chance(40) {
                 put!(self, "store {ty} {previous}, {place}, align {}", ty.size);

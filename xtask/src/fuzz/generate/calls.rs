@@ -3,7 +3,7 @@
 use super::Generator;
 use super::code::Code;
 use super::pointers::{Need, Pointer};
-use crate::fuzz::platform::SHARED;
+use crate::fuzz::platform::{GLOBAL, SHARED};
 
 /// What every function is handed, so that it can make values and results of its own.
 pub const CONTEXT: &str = "ptr addrspace(1) %in, ptr addrspace(1) %out, i32 %uniform";
@@ -87,7 +87,10 @@ impl Generator<'_> {
         let signature = format!("@{}({CONTEXT}, i32 %hash, i32 %depth, {})", helper.symbol, helper.pointer("%given"));
         self.function("i32", &signature, "%hash", |g| {
             let given = Pointer { writable: helper.parameter.writable || helper.by_value, ..helper.parameter.clone() };
-            g.code.regions.push(given.clone());
+            // The repair cannot follow a copy's address out of the function, so it must leave in the generic space.
+            let is_foreign_copy = helper.by_value && given.space == GLOBAL;
+            let region = g.in_space(&given, if is_foreign_copy { g.platform.generic } else { given.space });
+            g.code.regions.push(region);
             let objects = g.random.u32(0..2);
             g.with_objects(objects, |g| {
                 g.statements(1..=3);

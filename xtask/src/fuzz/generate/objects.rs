@@ -77,6 +77,7 @@ impl<'a> Generator<'a> {
             _ => self.random.u64(200..=1500),
         };
         let align = self.one_of(&[element.align, element.align, element.align.max(4), 16, 1]);
+        let align = if self.keeps_simple() { 8 } else { align };
         let storage = Storage { element: &element, count: bytes.div_ceil(element.stride()), align };
         let menu: [(u64, Allocate<'a>); 5] = [
             (100, |g, storage| Some(g.in_entry(storage))),
@@ -153,7 +154,7 @@ impl<'a> Generator<'a> {
             (20, Self::fill_from_a_table),
             (20, Self::fill_from_a_region),
         ];
-        let fill = self.pick(&menu);
+        let fill = if self.keeps_simple() { self.one_of(&menu[1..4]).1 } else { self.pick(&menu) };
         self.optional(|g| fill(g, region, element)).unwrap_or_else(|| self.fill_from_input(region))
     }
 
@@ -221,6 +222,11 @@ impl<'a> Generator<'a> {
     /// Copies a region to the results, so that a stray write shows.
     pub(super) fn read_out(&mut self, region: &Pointer) -> Option<()> {
         let bytes = region.after.min(LARGEST_RESULT);
+        if self.keeps_simple() {
+            let words = (bytes >= 4).then(|| self.layout.vector(bytes as usize / 4, self.layout.integer(32)))?;
+            self.load_from(region, &words);
+            return Some(());
+        }
         self.chance(60).then(|| {
             let name = self.result(bytes);
             let target = self.region(name, 1, bytes, BUFFER_ALIGN);

@@ -143,6 +143,9 @@ impl<'a> Generator<'a> {
 
     fn stride_for(&mut self, need: Need) -> u64 {
         let natural = need.bytes.max(1);
+        if self.keeps_simple() {
+            return natural.next_power_of_two();
+        }
         self.one_of(&[natural, natural, natural, natural.next_power_of_two(), 1, 1, 2, 4, 4, 3, 6, 12])
     }
 

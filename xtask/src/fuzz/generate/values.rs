@@ -67,6 +67,9 @@ impl<'a> Generator<'a> {
 
     /// A type of whole bytes, perhaps with padding.
     pub(super) fn any_type(&mut self) -> Rc<Type> {
+        if self.keeps_simple() {
+            return self.integer_of(&[8, 16, 32, 32, 64]);
+        }
         let menu: [(u64, TypeMaker<'a>); 5] = [
             (100, Self::scalar_type),
             (70, Self::scalar_type),
