@@ -62,7 +62,7 @@ pub struct Args {
     /// Run saved kernels on this machine's GPU, which needs no LLVM
     #[arg(long, value_name = "FOLDER", conflicts_with_all = ["on", "save", "stress", "sanitize"])]
     replay: Option<PathBuf>,
-    /// Run a device's kernels under this command, such as 'compute-sanitizer --error-exitcode 1'
+    /// Run a device's kernels under this command, such as compute-sanitizer
     #[arg(long, value_name = "COMMAND", default_value = "", hide_default_value = true)]
     under: String,
     /// Also fail on programs that go wrong when nothing is promoted, as through a fault of LLVM's

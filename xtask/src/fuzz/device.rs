@@ -80,22 +80,18 @@ pub fn check(programs: &[Program], original: &str, image: &[u8], target: &Target
     launch_apart(file.path(), &runs(programs, original)?, under)
 }
 
-/// Writes `N.ptx`, `N.unpromoted.ptx` if that compiles, and the launches in `N.json`.
-pub fn save(
-    folder: &Path,
-    programs: &[Program],
-    original: &str,
-    promoted: &str,
-    unpromoted: Option<&str>,
-    target: &Target,
-) -> Result<()> {
+/// One module's PTX. The second tells the passes' faults from those of LLVM and the driver.
+pub struct Images {
+    pub promoted: Vec<u8>,
+    pub unpromoted: Vec<u8>,
+}
+
+/// Writes `N.ptx`, `N.unpromoted.ptx`, and the launches in `N.json`.
+pub fn save(folder: &Path, programs: &[Program], original: &str, images: &Images) -> Result<()> {
     fs::create_dir_all(folder)?;
     let stem = folder.join(programs[0].recipe.seed.to_string());
-    for (extension, ir) in [("ptx", Some(promoted)), ("unpromoted.ptx", unpromoted)] {
-        if let Some(Ok(image)) = ir.map(|ir| compile(ir, target)).transpose()? {
-            fs::write(stem.with_extension(extension), image)?;
-        }
-    }
+    fs::write(stem.with_extension("ptx"), &images.promoted)?;
+    fs::write(stem.with_extension("unpromoted.ptx"), &images.unpromoted)?;
     Ok(fs::write(stem.with_extension("json"), serde_json::to_vec(&runs(programs, original)?)?)?)
 }
 
@@ -129,8 +125,7 @@ fn replay_module(path: &Path, runs: &[Run], under: &str) -> Result<Vec<bool>> {
         let (front, back) = runs.split_at(runs.len() / 2);
         return Ok([replay_module(path, front, under)?, replay_module(path, back, under)?].concat());
     };
-    let baseline = path.with_extension("unpromoted.ptx");
-    let own = !baseline.exists() || launch_apart(&baseline, runs, under)?.is_ok();
+    let own = launch_apart(&path.with_extension("unpromoted.ptx"), runs, under)?.is_ok();
     println!("{} program {}: {fault}", if own { "FAILED" } else { "Without promotion too," }, run.seed);
     Ok(vec![own])
 }

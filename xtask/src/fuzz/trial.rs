@@ -31,6 +31,12 @@ pub struct Trial<'a> {
     pub setting: &'a Setting,
 }
 
+struct Examined {
+    after: Optimised,
+    /// The code to save, if it is to run elsewhere.
+    images: Option<device::Images>,
+}
+
 impl Trial<'_> {
     pub fn run(&self, seeds: Range<u64>) -> Result<()> {
         let args = self.campaign.args;
@@ -58,7 +64,7 @@ impl Trial<'_> {
             return Ok(true);
         }
         let fault = match self.examine(programs, &self.setting.full_options(), self.setting.pipeline.passes)? {
-            Ok(after) => return self.accept(programs, &after).map(|()| false),
+            Ok(examined) => return self.accept(programs, &examined).map(|()| false),
             Err(fault) => fault,
         };
         if let [program] = programs {
@@ -78,11 +84,9 @@ impl Trial<'_> {
         Ok(true)
     }
 
-    fn accept(&self, programs: &[Program], after: &Optimised) -> Result<()> {
-        if let Some(folder) = &self.campaign.args.save {
-            let (module, setting) = (self.module(programs), self.setting);
-            let unpromoted = self.passes(&module, &setting.repair_only(), setting.pipeline.passes)?.ok();
-            device::save(folder, programs, &module, &after.ir, unpromoted.as_ref().map(|it| &*it.ir), &setting.target)?;
+    fn accept(&self, programs: &[Program], Examined { after, images }: &Examined) -> Result<()> {
+        if let (Some(folder), Some(images)) = (&self.campaign.args.save, images) {
+            device::save(folder, programs, &self.module(programs), images)?;
         }
         self.campaign.count(|tally| {
             tally.passed += programs.len() as u64;
@@ -104,7 +108,7 @@ impl Trial<'_> {
     }
 
     /// Every check but check-llc.
-    fn examine(&self, programs: &[Program], options: &str, passes: &str) -> Result<Finding<Optimised>> {
+    fn examine(&self, programs: &[Program], options: &str, passes: &str) -> Result<Finding<Examined>> {
         let (module, args) = (self.module(programs), self.campaign.args);
         let after = sound!(self.passes(&module, options, passes)?);
         if !args.stress {
@@ -112,13 +116,18 @@ impl Trial<'_> {
         }
         let again = sound!(self.passes(&after.ir, options, self.setting.pipeline.again)?);
         sound!(unchanged(&after.ir, &again.ir));
-        if args.on != Runner::Host {
-            let image = sound!(device::compile(&after.ir, &self.setting.target)?);
-            if args.save.is_none() {
-                sound!(device::check(programs, &module, &image, &self.setting.target, &args.under)?);
-            }
+        if args.on == Runner::Host {
+            return Ok(Ok(Examined { after, images: None }));
         }
-        Ok(Ok(after))
+        let target = &self.setting.target;
+        let promoted = sound!(device::compile(&after.ir, target)?);
+        if args.save.is_none() {
+            sound!(device::check(programs, &module, &promoted, target, &args.under)?);
+            return Ok(Ok(Examined { after, images: None }));
+        }
+        let unpromoted = sound!(self.passes(&module, &self.setting.repair_only(), passes)?);
+        let unpromoted = sound!(device::compile(&unpromoted.ir, target)?);
+        Ok(Ok(Examined { after, images: Some(device::Images { promoted, unpromoted }) }))
     }
 
     /// Whether the repairs alone are right, and the rest of the compile fails even when nothing is promoted.
