@@ -7,6 +7,7 @@
 #include <llvm/Analysis/CallGraph.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Operator.h>
 #include <llvm/IR/StructuralHash.h>
 
 using namespace llvm;
@@ -14,12 +15,35 @@ using namespace scratch;
 
 namespace {
 
+/// Whether V makes an address in shared memory from a number rather than from a variable.
+bool numbersShared(const User &V, unsigned SharedSpace) {
+  if (!V.getType()->isPointerTy() || V.getType()->getPointerAddressSpace() != SharedSpace)
+    return false;
+  return Operator::getOpcode(&V) == Instruction::IntToPtr ||
+         (isa<GEPOperator>(V) && isa<ConstantPointerNull>(V.getOperand(0)));
+}
+
+/// Anything derived from a kernel's argument or a global is no private object, but a loaded or passed pointer may be.
+bool isOutside(const Value *Base, const Function &F) {
+  return isa<GlobalValue>(Base) || (isa<Argument>(Base) && F.hasKernelCallingConv());
+}
+
+/// Whether V may point into an object whose address has escaped.
+bool mayHideObject(const Value *V, const Function &F, const scratch_target &Target) {
+  if (!V->getType()->isPointerTy())
+    return false;
+  const Value *Base = getUnderlyingObject(V);
+  return !isa<AllocaInst>(Base) && !isOutside(Base, F) &&
+         is_contained({Target.generic_space, Target.alloca_space}, Base->getType()->getPointerAddressSpace());
+}
+
 void findSharedVariables(Constant &Root, unsigned SharedSpace, SmallPtrSetImpl<Constant *> &Seen, Summary &Into) {
   SmallVector<Constant *> Pending{&Root};
   while (!Pending.empty()) {
     Constant *C = Pending.pop_back_val();
     if (isa<ConstantData, Function, BlockAddress>(C) || !Seen.insert(C).second)
       continue;
+    Into.NumbersShared |= numbersShared(*C, SharedSpace);
     auto *Global = dyn_cast<GlobalVariable>(C);
     if (Global && Global->getAddressSpace() == SharedSpace)
       Into.SharedVariables.insert(Global);
@@ -30,7 +54,6 @@ void findSharedVariables(Constant &Root, unsigned SharedSpace, SmallPtrSetImpl<C
 
 void noteCall(CallBase &Call, const scratch_target &Target, Summary &Into) {
   Into.Convergent |= Call.isConvergent();
-  Into.CannotDuplicate |= Call.cannotDuplicate();
   if (Call.isInlineAsm()) {
     // Assembly that takes a pointer may convert it to the space it expects.
     Into.TestsSpaces |= any_of(Call.args(), [](Value *Arg) { return Arg->getType()->isPointerTy(); });
@@ -66,15 +89,16 @@ Summary summarize(Function &F, const scratch_target &Target) {
       noteCall(*Call, Target, Result);
     } else if (auto *Cast = dyn_cast<AddrSpaceCastInst>(&I)) {
       unsigned To = Cast->getDestAddressSpace();
-      // Anything derived from an argument or a global is no private object, but a loaded or passed pointer may be.
-      const Value *From = getUnderlyingObject(Cast);
-      bool IsOutside = isa<GlobalValue>(From) || (isa<Argument>(From) && F.hasKernelCallingConv());
-      Result.TestsSpaces |= To != Target.generic_space && To != Target.shared_space && !IsOutside &&
+      Result.TestsSpaces |= To != Target.generic_space && To != Target.shared_space &&
+                            !isOutside(getUnderlyingObject(Cast), F) &&
                             (To == Target.alloca_space || Target.alloca_space == Target.generic_space);
     } else {
       Result.HasObjects |= usesScratchForLane(I, Target);
     }
-    Result.CannotDuplicate |= I.getParent()->hasAddressTaken();
+    Result.CannotDuplicate |= I.getParent()->hasAddressTaken() || !canDuplicate(I);
+    Result.NumbersShared |= numbersShared(I, Target.shared_space);
+    Result.UntracedVolatile |=
+        I.isVolatile() && any_of(I.operands(), [&](Value *Operand) { return mayHideObject(Operand, F, Target); });
   }
   Result.HasObjects |= any_of(F.args(), isCopiedToScratch);
   return Result;
@@ -90,10 +114,10 @@ scratch_placer::scratch_placer(scratch_unit &Unit, const scratch_target &Target)
       Function *F = Node->getFunction();
       if (!F || F->isDeclaration())
         continue;
-      CallTree Tree{summary(*F).Size, summary(*F).HasObjects, Component.hasCycle()};
+      CallTree Tree{summary(*F).ObjectBytes, summary(*F).HasObjects, Component.hasCycle()};
       for (auto &[Call, Callee] : *Node) {
         CallTree Below = CallTrees.lookup(Callee->getFunction());
-        Tree.Size = SaturatingAdd(Tree.Size, Below.Recursive ? 0 : Below.Size);
+        Tree.ObjectBytes = SaturatingAdd(Tree.ObjectBytes, Below.ObjectBytes);
         Tree.HasObjects |= Below.HasObjects;
       }
       CallTrees[F] = Tree;
@@ -115,14 +139,14 @@ SmallSetVector<Function *, 8> scratch_placer::reachableFrom(Function &F) {
   return Reached;
 }
 
-scratch_surroundings scratch_placer::surroundings(Function &F) {
-  scratch_surroundings Result{};
+void scratch_placer::addAllBelow(Function &F, scratch_surroundings &Result) {
   SmallSetVector<GlobalVariable *, 8> Shared;
   for (Function *Reached : reachableFrom(F)) {
     const Summary &Own = summary(*Reached);
     Shared.insert_range(Own.SharedVariables);
     Result.unknown_callee |= Own.UnknownCallee;
     Result.tests_spaces |= Own.TestsSpaces;
+    Result.dynamic_shared |= Own.NumbersShared;
     if (Reached != &F)
       Result.callee_object_bytes = SaturatingAdd(Result.callee_object_bytes, Own.ObjectBytes);
   }
@@ -141,12 +165,27 @@ scratch_surroundings scratch_placer::surroundings(Function &F) {
   Result.dynamic_shared |= any_of(F.args(), [&](Argument &Arg) {
     return Arg.getType()->isPointerTy() && Arg.getType()->getPointerAddressSpace() == Target.shared_space;
   });
+}
+
+scratch_surroundings scratch_placer::surroundings(Function &F) {
   const Summary &Own = summary(F);
+  scratch_surroundings Result{};
   Result.has_calls = Own.HasCalls;
   Result.calls_defined = !Own.Callees.empty();
   Result.convergent = Own.Convergent;
   Result.cannot_duplicate = Own.CannotDuplicate;
+  if (F.hasKernelCallingConv()) {
+    addAllBelow(F, Result);
+    return Result;
+  }
+  // Only kernels get shared memory, and a walk from every function would take quadratic time.
+  for (Function *Callee : Own.Callees)
+    Result.callee_object_bytes = SaturatingAdd(Result.callee_object_bytes, callTree(*Callee).ObjectBytes);
   return Result;
+}
+
+bool scratch_placer::hasUntracedVolatile(Function &Kernel) {
+  return any_of(reachableFrom(Kernel), [&](Function *Reached) { return summary(*Reached).UntracedVolatile; });
 }
 
 void scratch_placer::forget(Function &F) {

@@ -25,11 +25,15 @@ struct Summary {
   unsigned Size = 0;
   bool HasObjects = false, HasDynamicAllocas = false, HasCalls = false, UnknownCallee = false;
   bool TestsSpaces = false, Convergent = false, CannotDuplicate = false;
+  /// It makes shared addresses from numbers, which is one way to reach dynamic shared memory.
+  bool NumbersShared = false;
+  /// It has a volatile access that may be to an object whose address has escaped.
+  bool UntracedVolatile = false;
 };
 
 /// What a function would bring with it if it, and all that it calls, were inlined.
 struct CallTree {
-  uint64_t Size = 0;
+  uint64_t ObjectBytes = 0;
   bool HasObjects = false, Recursive = false;
 };
 
@@ -43,6 +47,7 @@ struct scratch_placer {
   /// F and every defined function that it can reach by direct calls.
   llvm::SmallSetVector<llvm::Function *, 8> reachableFrom(llvm::Function &F);
   scratch_surroundings surroundings(llvm::Function &F);
+  bool hasUntracedVolatile(llvm::Function &Kernel);
   /// Drops all that is cached about F. Call it after every change to F, and before deleting it.
   void forget(llvm::Function &F);
 
@@ -56,6 +61,8 @@ struct scratch_placer {
   llvm::SmallVector<llvm::WeakVH, 0> FormerCallees;
 
 private:
+  void addAllBelow(llvm::Function &F, scratch_surroundings &Result);
+
   std::map<const llvm::Function *, scratch::Summary> Summaries;
   llvm::DenseMap<const llvm::Function *, scratch::CallTree> CallTrees;
 };

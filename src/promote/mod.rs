@@ -8,7 +8,7 @@ use crate::llvm::Unit;
 use crate::llvm::placement::{Function, Placer, Study};
 use crate::options::{Options, Policy};
 use crate::plan::{self, Explanation, Facts, Machine, Plan, Role, Setting};
-use crate::report::Report;
+use crate::report::{Home, Report};
 use crate::target::Descriptor;
 use launch::Launches;
 use std::collections::{HashMap, HashSet};
@@ -16,6 +16,8 @@ use telling::Account;
 
 /// The attribute that tells a later run that a function is as placement left it.
 const PLACED: &str = "scratch-placed";
+/// The attribute that tells a later run how much of the shared budget a kernel has spent.
+const SPENT: &str = "scratch-shared-bytes";
 
 /// Returns whether the module changed.
 pub fn run(
@@ -32,14 +34,25 @@ pub fn run(
     }
     let mut placer = placer(unit, target)?;
     let mut machine = Machine::of(target).filter(|_| target.passes.promote);
+    // A full link lays shared memory out before placement runs, and the back end then takes no further variable.
+    let shared_is_closed = target.address_spaces.shared.is_some_and(|space| placer.is_laid_out(space));
     if let Some(machine) = &mut machine {
         let triple = unit.triple();
         let is_named = |system: &String| triple.split('-').any(|part| part == system);
-        machine.shared = machine.shared.filter(|shared| shared.operating_system.as_ref().is_none_or(is_named));
+        machine.shared =
+            machine.shared.filter(|shared| !shared_is_closed && shared.operating_system.as_ref().is_none_or(is_named));
     }
     let promise = options.max_block_size.or(target.max_block_size);
-    let mut promotion =
-        Promotion { machine, options, policy, promise, optimizing, accounts: HashMap::new(), changed: false };
+    let mut promotion = Promotion {
+        machine,
+        options,
+        policy,
+        promise,
+        optimizing,
+        shared_is_closed,
+        accounts: HashMap::new(),
+        changed: false,
+    };
 
     // Kernels go first: what they inline may get shared memory there, and may leave nothing behind.
     promotion.place_kernels(&placer);
@@ -90,6 +103,7 @@ struct Promotion<'a> {
     policy: Policy,
     promise: Option<u32>,
     optimizing: bool,
+    shared_is_closed: bool,
     /// By a function's place among the kernels, or among the other functions.
     accounts: HashMap<(bool, usize), Account>,
     changed: bool,
@@ -147,10 +161,20 @@ impl<'a> Promotion<'a> {
         let study = placer.study(function);
         let (facts, explanations, placed) = match self.machine_for(placer, function) {
             Ok(machine) => {
-                let (wish, shared_budget) = (self.options.home, self.options.shared_budget);
+                let spent = function.attribute(SPENT).and_then(|bytes| bytes.parse().ok()).unwrap_or(0);
+                let shared_budget = self.options.shared_budget.map(|granted| granted.saturating_sub(spent));
+                let wish = self.options.home;
                 let setting = Setting { machine, policy: self.policy, wish, shared_budget, role };
                 let (function, facts, plan, changed) = place(function, study, &setting);
-                let explanations = plan::explain(&facts, &setting, &plan);
+                if plan.shared_bytes > 0 {
+                    function.set_attribute(SPENT, &spent.saturating_add(plan.shared_bytes).to_string());
+                }
+                let mut explanations = plan::explain(&facts, &setting, &plan);
+                if self.shared_is_closed && function.is_kernel() {
+                    for left in explanations.iter_mut().filter(|explanation| explanation.home == Home::Memory) {
+                        left.reason.push_str("; the link has laid out shared memory already");
+                    }
+                }
                 (facts, explanations, changed.then_some((function, plan)))
             }
             Err(excuse) => {

@@ -12,6 +12,9 @@ namespace scratch {
 /// Copies Blocks to the end of Into. Values that Map holds beforehand are substituted.
 void copyBlocks(llvm::ArrayRef<llvm::BasicBlock *> Blocks, llvm::Function &Into, llvm::ValueToValueMapTy &Map);
 
+/// Whether a function may hold two copies of the instruction.
+bool canDuplicate(const llvm::Instruction &I);
+
 /// Moves From's body into To, whose own body is dropped. Both have the same number of arguments.
 void moveBody(llvm::Function &From, llvm::Function &To);
 

@@ -28,12 +28,14 @@ bool isWorthInlining(CallBase &Call, scratch_placer &Placer, unsigned Growth, bo
     return false;
   CallTree Tree = Placer.callTree(*Callee);
   const Summary &Own = Placer.summary(*Callee);
-  if (Tree.Recursive || Own.Size > Growth || !(EveryCall || Tree.HasObjects || passesObject(Call)))
+  Function &Caller = *Call.getFunction();
+  // A callee's own objects only have more homes in a kernel.
+  bool BringsObjects = Tree.HasObjects && Caller.hasKernelCallingConv();
+  if (Tree.Recursive || Own.Size > Growth || !(EveryCall || BringsObjects || passesObject(Call)))
     return false;
   if (Callee->isInterposable() || Callee->hasOptNone() || Callee->getCallingConv() != Call.getCallingConv() ||
       Own.HasDynamicAllocas || Own.CannotDuplicate || Placer.Demands.lookup(Callee) == SCRATCH_DEMAND_LEAVE)
     return false;
-  Function &Caller = *Call.getFunction();
   return AttributeFuncs::areInlineCompatible(Caller, *Callee) &&
          Placer.FAM.getResult<TargetIRAnalysis>(Caller).areInlineCompatible(&Caller, Callee) &&
          isInlineViable(*Callee).isSuccess();

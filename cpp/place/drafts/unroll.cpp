@@ -34,6 +34,10 @@ uint64_t unrolledSize(const Loop &L, const Unrollings &Chosen, const LoopInfo &L
   return Size;
 }
 
+bool canCopy(const Loop &L) {
+  return L.isSafeToClone() && all_of(L.blocks(), [](const BasicBlock *Block) { return all_of(*Block, canDuplicate); });
+}
+
 bool unrollOutermost(Function &F, scratch_placer &Placer, ArrayRef<WeakVH> Allocas, uint64_t Growth, bool IsFirst) {
   FunctionAnalysisManager &FAM = Placer.FAM;
   runPass(LoopSimplifyPass(), F, FAM);
@@ -57,7 +61,7 @@ bool unrollOutermost(Function &F, scratch_placer &Placer, ArrayRef<WeakVH> Alloc
       Outer = Outer->getParentLoop();
     // Triangular nests end up much smaller than their bounds say.
     uint64_t Size = unrolledSize(*L, Chosen, LI) / (IsFirst && !L->isInnermost() ? 2 : 1);
-    if (!Outer && Size <= Growth && L->isSafeToClone()) {
+    if (!Outer && Size <= Growth && canCopy(*L)) {
       Growth -= Size;
       Outermost.emplace_back(L, Copies);
     }

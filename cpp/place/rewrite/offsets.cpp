@@ -79,7 +79,8 @@ PointerOffsets::Offset PointerOffsets::step(Builder &B, GetElementPtrInst &Step)
     while (Index->getType()->getIntegerBitWidth() >= Narrowest->getBitWidth()) {
       if (match(Index, m_ZExtOrSExt(m_Value(Rest))) && Rest->getType() == Narrowest) {
         Index = Rest;
-      } else if (Narrowest == Width && match(Index, m_AddLike(m_Value(Rest), m_APInt(Addend)))) {
+      } else if (Narrowest == Width && match(Index, m_AddLike(m_Value(Rest), m_APInt(Addend))) &&
+                 Addend->abs().ule(SCRATCH_LARGEST_OBJECT)) {
         Fixed += Addend->sextOrTrunc(IndexBits) * Scale;
         Index = Rest;
       } else {

@@ -80,7 +80,9 @@ void scratch_study::analyse() {
   auto &LI = Placer.FAM.getResult<LoopAnalysis>(*Body);
   auto &SE = Placer.FAM.getResult<ScalarEvolutionAnalysis>(*Body);
   Profile Profile;
+  bool HidesVolatile = Body->hasKernelCallingConv() && Placer.hasUntracedVolatile(*Body);
   for (Object &Obj : Objects) {
+    Obj.HasVolatile |= Obj.Escapes && HidesVolatile;
     Profile.Private.insert_range(Obj.Pointers);
     if (Obj.hasLayout())
       findReach(Obj, SE);
