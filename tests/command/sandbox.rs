@@ -1,9 +1,9 @@
 //! An empty folder in which the product is installed.
 
-use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{env, fs};
 use tempfile::TempDir;
 use xtask::tools::{self, Product};
 
@@ -95,8 +95,18 @@ impl Sandbox {
 
     /// Runs shell commands in the folder, stopping at the first that fails.
     pub fn sh(&self, script: &str) -> Run {
-        let mut path = self.path("bin").into_os_string();
-        path.extend([":".as_ref(), tools::search_path().unwrap().as_os_str()]);
+        self.sh_with(script, |_| true)
+    }
+
+    /// Clang takes a `ptxas` on `PATH` for a CUDA toolkit, and then needs fewer flags.
+    pub fn sh_without_cuda(&self, script: &str) -> Run {
+        self.sh_with(script, |folder| !folder.join("ptxas").exists() || folder.join("bash").exists())
+    }
+
+    fn sh_with(&self, script: &str, on_path: impl Fn(&PathBuf) -> bool) -> Run {
+        let others = tools::search_path().unwrap();
+        let path =
+            env::join_paths([self.path("bin")].into_iter().chain(env::split_paths(&others).filter(on_path))).unwrap();
         let mut shell = Command::new("bash");
         shell.args(["-e", "-o", "pipefail", "-c", script]).current_dir(&self.0).stdin(Stdio::null());
         for variable in ["SCRATCH_OPTIONS", "SCRATCH_LOG", "CLICOLOR_FORCE", "CXX", "CXXFLAGS"] {
