@@ -180,6 +180,14 @@ private:
     return has(Index) ? static_cast<Value *>(B.CreateLoad(B.getInt32Ty(), Words[Index])) : B.getInt32(0);
   }
 
+  /// Compares only the bits that tell the candidates apart. Given a bare loop counter, llc may make the comparison an
+  /// addition with carry, which SPIR-V run times may lack.
+  static Value *isAt(Builder &B, const Span &S, Candidate C) {
+    uint32_t Telling =
+        maskTrailingOnes<uint32_t>(bit_width(uint64_t(S.At.Offsets.Last - S.At.Offsets.First) + WordBytes - 1));
+    return B.CreateICmpEQ(B.CreateAnd(S.Key, Telling), B.getInt32(C.Key & Telling));
+  }
+
   void put(Builder &B, Span &S, unsigned Distance, Update New) override {
     for (auto [Number, C] : enumerate(S.Candidates)) {
       uint64_t Index = C.Word + Distance;
@@ -190,7 +198,7 @@ private:
       if (S.Key) {
         Value *&IsHere = S.Tests[Number];
         if (!IsHere)
-          IsHere = B.CreateICmpEQ(S.Key, B.getInt32(C.Key));
+          IsHere = isAt(B, S, C);
         Result = B.CreateSelect(IsHere, Result, Old);
       }
       B.CreateStore(Result, Words[Index]);

@@ -46,7 +46,7 @@ impl Trial<'_> {
         });
         let programs: Vec<Program> = programs.collect::<Result<_>>()?;
         // PoCL is slow to build a module, and one kernel that it refuses has the others built again.
-        for group in programs.chunks(if args.on == Runner::Pocl { 10 } else { programs.len().max(1) }) {
+        for group in programs.chunks(if args.on == Runner::Pocl { 5 } else { programs.len().max(1) }) {
             self.sift(group)?;
         }
         for program in programs.iter().filter(|it| args.llc_every > 0 && it.recipe.seed % args.llc_every == 0) {
