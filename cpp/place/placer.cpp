@@ -66,6 +66,7 @@ void noteCall(CallBase &Call, const scratch_target &Target, Summary &Into) {
     return;
   }
   Into.HasCalls = true;
+  Into.PassedBytes = SaturatingAdd(Into.PassedBytes, bytesPassedOn(Call));
   if (Callee && !Callee->isDeclaration())
     Into.Callees.insert(Callee);
   if (!Callee || Callee->isDeclaration() || Callee->isInterposable())
@@ -147,8 +148,8 @@ void scratch_placer::addAllBelow(Function &F, scratch_surroundings &Result) {
     Result.unknown_callee |= Own.UnknownCallee;
     Result.tests_spaces |= Own.TestsSpaces;
     Result.dynamic_shared |= Own.NumbersShared;
-    if (Reached != &F)
-      Result.callee_object_bytes = SaturatingAdd(Result.callee_object_bytes, Own.ObjectBytes);
+    Result.callee_object_bytes =
+        SaturatingAdd(Result.callee_object_bytes, Own.PassedBytes, Reached == &F ? 0 : Own.ObjectBytes);
   }
   // Padding each to the largest alignment holds in whatever order the back end lays them out.
   const DataLayout &DL = M.getDataLayout();

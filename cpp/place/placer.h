@@ -22,6 +22,8 @@ struct Summary {
   llvm::SmallSetVector<llvm::Function *, 4> Callees;
   llvm::SmallSetVector<llvm::GlobalVariable *, 4> SharedVariables;
   uint64_t ObjectBytes = 0;
+  /// What its calls copy to the stack from memory other than its objects.
+  uint64_t PassedBytes = 0;
   unsigned Size = 0;
   bool HasObjects = false, HasDynamicAllocas = false, HasCalls = false, UnknownCallee = false;
   bool TestsSpaces = false, Convergent = false, CannotDuplicate = false;

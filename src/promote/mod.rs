@@ -134,7 +134,13 @@ impl<'a> Promotion<'a> {
         let is_unbounded = |kernel: &Function| {
             launch.is_some_and(|launch| Launches::of(*kernel, launch, self.promise).bounds.block_size.is_none())
         };
-        let endangered = reachable(placer, kernels.iter().copied().filter(is_unbounded));
+        // A kernel that calls through a pointer gets the registers of every function that the pointer could be.
+        let mut endangered = reachable(placer, kernels.iter().copied().filter(is_unbounded));
+        let behind_pointers =
+            reachable(placer, functions.iter().copied().filter(|function| function.is_address_taken()));
+        if !endangered.is_empty() {
+            endangered.extend(&behind_pointers);
+        }
         let mut changed = HashSet::new();
         for (number, function) in
             functions.into_iter().enumerate().filter(|&(_, function)| placer.needs_study(function))
@@ -145,7 +151,9 @@ impl<'a> Promotion<'a> {
             self.accounts.insert((false, number), account);
         }
         if let Some(launch) = launch.filter(|_| !changed.is_empty()) {
-            for kernel in kernels.into_iter().filter(|&kernel| !reachable(placer, [kernel]).is_disjoint(&changed)) {
+            let reaches_all = !behind_pointers.is_disjoint(&changed);
+            let is_affected = |&kernel: &Function| reaches_all || !reachable(placer, [kernel]).is_disjoint(&changed);
+            for kernel in kernels.into_iter().filter(is_affected) {
                 Launches::of(kernel, launch, self.promise).rely_on_promise(kernel, launch);
             }
         }

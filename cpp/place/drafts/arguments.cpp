@@ -2,6 +2,7 @@
 
 #include "place/drafts/drafts.h"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -46,4 +47,12 @@ void scratch::exposeArgumentCopies(Function &F) {
     B.SetInsertPointPastAllocas(&F);
     B.CreateMemCpy(Copy, Alignment, &Arg, Alignment, DL.getTypeAllocSize(Contents));
   }
+}
+
+uint64_t scratch::bytesPassedOn(const CallBase &Call) {
+  uint64_t Bytes = 0;
+  for (unsigned Index = 0; Index < Call.arg_size(); ++Index)
+    if (Call.isByValArgument(Index) && !isa<AllocaInst>(getUnderlyingObject(Call.getArgOperand(Index))))
+      Bytes += Call.getDataLayout().getTypeAllocSize(Call.getParamByValType(Index)).getKnownMinValue();
+  return Bytes;
 }

@@ -127,7 +127,7 @@ scratch_study *scratch_study_inlined(scratch_study *Base, uint32_t Growth, bool 
   std::vector<Description> Dissolved;
   // Splitting a struct of pointers can show that further calls receive objects.
   constexpr unsigned MostRounds = 4;
-  for (unsigned Round = 0; Round < MostRounds && inlineCalls(Draft, Placer, Growth, EveryCall); ++Round) {
+  for (unsigned Round = 0; Round < MostRounds && inlineCalls(Draft, Placer, Growth, EveryCall, Dissolved); ++Round) {
     dissolve(Draft, Placer, Dissolved);
     runPass(InstSimplifyPass(), Draft, Placer.FAM);
   }

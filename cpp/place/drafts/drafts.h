@@ -9,6 +9,8 @@
 
 namespace scratch {
 
+struct Description;
+
 /// Copies Blocks to the end of Into. Values that Map holds beforehand are substituted.
 void copyBlocks(llvm::ArrayRef<llvm::BasicBlock *> Blocks, llvm::Function &Into, llvm::ValueToValueMapTy &Map);
 
@@ -29,10 +31,14 @@ bool isCopiedToScratch(const llvm::Argument &Arg);
 /// Makes those copies explicit.
 void exposeArgumentCopies(llvm::Function &F);
 
+/// The bytes that the call passes by value from memory other than an object, such as a kernel argument.
+uint64_t bytesPassedOn(const llvm::CallBase &Call);
+
 /// Whether inlining would show more of the objects in F or below it.
 bool hasCallsToInline(llvm::Function &F, scratch_placer &Placer, unsigned Growth, bool EveryCall);
-/// Takes what it adds from Growth. Returns whether it inlined anything.
-bool inlineCalls(llvm::Function &F, scratch_placer &Placer, unsigned &Growth, bool EveryCall);
+/// Takes what it adds from Growth, and notes the copies of arguments that go. Returns whether it inlined anything.
+bool inlineCalls(llvm::Function &F, scratch_placer &Placer, unsigned &Growth, bool EveryCall,
+                 std::vector<Description> &Dissolved);
 
 /// Unrolls the loops that make offsets into these allocas constant. Returns whether there were any.
 bool unrollLoops(llvm::Function &F, scratch_placer &Placer, llvm::ArrayRef<llvm::Value *> Allocas, unsigned Growth);

@@ -1,6 +1,7 @@
 // Inlines the calls that hide an object's accesses, or that lead to objects of their own.
 
 #include "place/drafts/drafts.h"
+#include "place/study/study.h"
 
 #include <llvm/Analysis/InlineCost.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
@@ -63,7 +64,8 @@ bool scratch::hasCallsToInline(Function &F, scratch_placer &Placer, unsigned Gro
   return Needed != 0 && (EveryCall || Needed <= Growth);
 }
 
-bool scratch::inlineCalls(Function &F, scratch_placer &Placer, unsigned &Growth, bool EveryCall) {
+bool scratch::inlineCalls(Function &F, scratch_placer &Placer, unsigned &Growth, bool EveryCall,
+                          std::vector<Description> &Dissolved) {
   bool Changed = false;
   // The calls that matter come first, while there is room to grow.
   for (bool Others : {false, true}) {
@@ -74,9 +76,14 @@ bool scratch::inlineCalls(Function &F, scratch_placer &Placer, unsigned &Growth,
       if (!isWorthInlining(Call, Placer, Growth, Others))
         continue;
       unsigned Size = Placer.summary(*Call.getCalledFunction()).Size;
+      // For any other callee, inlining makes the copy an alloca.
+      Description Copy{"argument", Call.getDebugLoc(),
+                       Call.getCalledFunction()->onlyReadsMemory() ? bytesPassedOn(Call) : 0};
       InlineFunctionInfo Info;
       if (!InlineFunction(Call, Info, /*MergeAttributes=*/true).isSuccess())
         continue;
+      if (Copy.Bytes != 0)
+        Dissolved.push_back(std::move(Copy));
       Growth -= Size;
       Changed = true;
       append_range(Pending, Info.InlinedCallSites);

@@ -105,11 +105,33 @@ private:
   ScalarEvolution &SE;
 };
 
+/// Whether all writes at run-time offsets would store constants at constant offsets. Its reads then need no unrolling.
+bool becomesTable(const Object &Obj, LoopInfo &LI, ScalarEvolution &SE, Unrollings &Into) {
+  Unrollings Filling;
+  for (const Access &A : Obj.Accesses) {
+    if (!A.Writes || !A.isDynamic())
+      continue;
+    auto *Store = dyn_cast<StoreInst>(A.Inst);
+    Slicer Write(*A.Inst, LI, SE);
+    // A loop that stores one constant everywhere only clears the object.
+    if (!Store || isa<Constant>(Store->getValueOperand()) || !Write.resolves(A.pointer()) ||
+        !Write.resolves(Store->getValueOperand()))
+      return false;
+    for (auto [L, Copies] : Write.Needed)
+      require(Filling, L, Copies);
+  }
+  for (auto [L, Copies] : Filling)
+    require(Into, L, Copies);
+  return !Filling.empty();
+}
+
 } // namespace
 
 scratch_unrolling scratch::findUnrollings(const Object &Obj, LoopInfo &LI, ScalarEvolution &SE, Unrollings &Into) {
   if (LI.empty())
     return SCRATCH_UNROLLING_NONE;
+  if (becomesTable(Obj, LI, SE, Into))
+    return SCRATCH_UNROLLING_ALL;
   bool Some = false, All = true;
   SmallPtrSet<Value *, 16> Seen;
   for (const Access &A : Obj.Accesses) {

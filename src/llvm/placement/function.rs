@@ -4,7 +4,7 @@ use super::Remark;
 use crate::llvm::ffi::{self, scratch_text, scratch_texts};
 use crate::llvm::unit::{attribute, set_attribute};
 use crate::report::Location;
-use llvm_sys::core::LLVMGetValueName2;
+use llvm_sys::core::*;
 use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::*;
 use std::ffi::{c_char, c_uint};
@@ -36,6 +36,20 @@ impl Function<'_> {
 
     pub fn is_optimized(self) -> bool {
         unsafe { ffi::scratch_is_optimized(self.raw) }
+    }
+
+    /// Whether anything but direct calls uses it, so that a call through a pointer may reach it.
+    pub fn is_address_taken(self) -> bool {
+        let present = |used: LLVMUseRef| (!used.is_null()).then_some(used);
+        unsafe {
+            std::iter::successors(present(LLVMGetFirstUse(self.raw)), |&used| present(LLVMGetNextUse(used))).any(
+                |used| {
+                    let user = LLVMGetUser(used);
+                    LLVMIsACallInst(user).is_null()
+                        || LLVMGetOperandUse(user, LLVMGetNumOperands(user) as u32 - 1) != used
+                },
+            )
+        }
     }
 
     pub fn has_allocas_in(self, space: u32) -> bool {
