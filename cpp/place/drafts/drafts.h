@@ -5,6 +5,7 @@
 
 #include "place/placer.h"
 
+#include <llvm/IR/InstrTypes.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
 
 namespace scratch {
