@@ -95,13 +95,13 @@ impl Session {
             // Inlining may have made more allocas hoistable.
             changed |= repair::run(unit, &target, &[Repair::AllocaAddrspace]);
         }
-        if matches!(pass, Pass::All | Pass::Place | Pass::Promote) {
-            changed |= promote::run(unit, &target, &options, optimizing, &mut self.report.borrow_mut())?;
+        let placed = matches!(pass, Pass::All | Pass::Place | Pass::Promote)
+            && promote::run(unit, &target, &options, optimizing, &mut self.report.borrow_mut())?;
+        let repaired = matches!(pass, Pass::All | Pass::Place) && repair::run(unit, &target, &repair::LATE);
+        if placed && repaired {
+            promote::renew_marks(unit, &target, &options)?;
         }
-        if matches!(pass, Pass::All | Pass::Place) {
-            changed |= repair::run(unit, &target, &repair::LATE);
-        }
-        Ok(changed)
+        Ok(changed || placed || repaired)
     }
 }
 

@@ -197,10 +197,19 @@ void scratch_placer::forget(Function &F) {
 scratch_placer *scratch_placer_new(scratch_unit *Unit, const scratch_target *Target) {
   // An earlier pass of the same run may have changed functions without telling the pass manager yet.
   Unit->FAM.clear();
-  return new scratch_placer(*Unit, *Target);
+  auto *Placer = new scratch_placer(*Unit, *Target);
+  for (const Function &F : Placer->M)
+    if (F.isIntrinsic())
+      Placer->OwnIntrinsics.insert(&F);
+  return Placer;
 }
 
-void scratch_placer_free(scratch_placer *Placer) { delete Placer; }
+void scratch_placer_free(scratch_placer *Placer) {
+  for (Function &F : make_early_inc_range(Placer->M))
+    if (F.isIntrinsic() && F.use_empty() && !Placer->OwnIntrinsics.contains(&F))
+      F.eraseFromParent();
+  delete Placer;
+}
 
 bool scratch_is_kernel(LLVMValueRef F) { return unwrap<Function>(F)->hasKernelCallingConv(); }
 

@@ -61,6 +61,8 @@ struct scratch_placer {
   llvm::DenseMap<llvm::Constant *, llvm::GlobalVariable *> Tables;
   /// The callees of functions that have been replaced by their drafts.
   llvm::SmallVector<llvm::WeakVH, 0> FormerCallees;
+  /// The intrinsics that the module declared to begin with. Drafts that are thrown away declare others.
+  llvm::SmallPtrSet<const llvm::Function *, 16> OwnIntrinsics;
 
 private:
   void addAllBelow(llvm::Function &F, scratch_surroundings &Result);

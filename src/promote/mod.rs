@@ -45,6 +45,7 @@ pub fn run(
     let promise = options.max_block_size.or(target.max_block_size);
     let mut promotion = Promotion {
         machine,
+        target,
         options,
         policy,
         promise,
@@ -60,6 +61,24 @@ pub fn run(
     promotion.place_functions(&placer);
     promotion.conclude(&placer, report);
     Ok(promotion.changed)
+}
+
+/// Tells later runs that what a repair has just made of the placed functions is still as placement left them.
+pub fn renew_marks(unit: &Unit, target: &Descriptor, options: &Options) -> Result<(), String> {
+    let placer = placer(unit, target)?;
+    for function in placer.functions().into_iter().filter(|function| function.attribute(PLACED).is_some()) {
+        function.set_attribute(PLACED, &mark(&placer, function, options, target));
+    }
+    Ok(())
+}
+
+/// What a plan depends on. Planning again would otherwise spend the registers and the growth a second time.
+fn mark(placer: &Placer, function: Function, options: &Options, target: &Descriptor) -> String {
+    let Options { home, shared_budget, .. } = options;
+    let (policy, promise) = (options.policy.unwrap_or(target.policy), options.max_block_size.or(target.max_block_size));
+    let state = format!("{policy} {promise:?} {home:?} {shared_budget:?} {}", placer.callees(function).len());
+    let hash = state.bytes().fold(function.fingerprint(), |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+    format!("{hash:016x}")
 }
 
 /// Returns whether the module changed.
@@ -99,6 +118,7 @@ fn place<'a>(function: Function<'a>, study: Study<'a>, setting: &Setting) -> (Fu
 struct Promotion<'a> {
     /// Absent if the target does not promote.
     machine: Option<Machine<'a>>,
+    target: &'a Descriptor,
     options: &'a Options,
     policy: Policy,
     promise: Option<u32>,
@@ -213,21 +233,11 @@ impl<'a> Promotion<'a> {
         } else if !self.optimizing || !function.is_optimized() {
             Err(Explanation::left("not-optimized", "the function is not optimised")
                 .advising("compile with -O1 or above"))
-        } else if function.attribute(PLACED).is_some_and(|mark| mark == self.mark(placer, function)) {
+        } else if function.attribute(PLACED).is_some_and(|left| left == mark(placer, function, self.options, self.target)) {
             Err(Explanation::left("left-before", "an earlier run with the same options left it there"))
         } else {
             Ok(machine)
         }
-    }
-
-    /// What a plan depends on. Planning again would otherwise spend the registers and the growth a second time.
-    fn mark(&self, placer: &Placer, function: Function) -> String {
-        let Options { home, shared_budget, .. } = self.options;
-        let state =
-            format!("{} {:?} {home:?} {shared_budget:?} {}", self.policy, self.promise, placer.callees(function).len());
-        let hash =
-            state.bytes().fold(function.fingerprint(), |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
-        format!("{hash:016x}")
     }
 
     fn conclude(&mut self, placer: &Placer, report: &mut Report) {
@@ -241,7 +251,7 @@ impl<'a> Promotion<'a> {
             *count += 1;
             let Some(account) = account else { continue };
             if self.changed && placer.needs_study(function) {
-                function.set_attribute(PLACED, &self.mark(placer, function));
+                function.set_attribute(PLACED, &mark(placer, function, self.options, self.target));
             }
             let deny = self.options.deny == Some(true) && (kernels.is_empty() || in_use.contains(&function));
             report.functions.push(account.tell(function, &placer.callees(function), deny));
