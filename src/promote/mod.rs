@@ -233,7 +233,10 @@ impl<'a> Promotion<'a> {
         } else if !self.optimizing || !function.is_optimized() {
             Err(Explanation::left("not-optimized", "the function is not optimised")
                 .advising("compile with -O1 or above"))
-        } else if function.attribute(PLACED).is_some_and(|left| left == mark(placer, function, self.options, self.target)) {
+        } else if function
+            .attribute(PLACED)
+            .is_some_and(|left| left == mark(placer, function, self.options, self.target))
+        {
             Err(Explanation::left("left-before", "an earlier run with the same options left it there"))
         } else {
             Ok(machine)

@@ -107,10 +107,8 @@ impl Setting {
             .collect();
         let simple_accesses = target.family == Family::Amdgpu && random.u32(0..8) == 0;
         if simple_accesses {
-            // A plain vector would be preferred.
-            overrides.retain(|line| !line.starts_with("registers.vector-words"));
-            overrides.push("registers.vector-words = []".into());
-            overrides.push("registers.vgpr-space = true".into());
+            // A plain vector would be preferred, and under a tight budget the lowering may rightly refuse.
+            overrides = vec!["registers.vgpr-space = true".into(), "registers.vector-words = []".into()];
             pipeline = ROUND_TRIP;
         }
         let mut descriptor = NamedTempFile::with_suffix(".toml")?;

@@ -263,7 +263,8 @@ impl Generator<'_> {
         // As byte offsets they need no scaling either.
         let (unit, scale) = if self.chance(50) { (self.layout.integer(8), ty.size) } else { (ty.clone(), 1) };
         let tables = [(); 2].map(|()| {
-            let table = self.plain_object(&format!("[{count} x {ty}]"), count * ty.size, ty.size);
+            // As a bare array it would go to AMDGPU's own promotion, which uses such an index after freeing it.
+            let table = self.plain_object(&format!("{{ [{count} x {ty}], i1 }}"), count * ty.size, ty.size);
             for entry in 0..count {
                 let place = self.at(&table, (entry * ty.size) as i64);
                 put!(self, "store {ty} {}, {place}, align {}", self.random.u64(..count) * scale, ty.size);
