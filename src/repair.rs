@@ -8,7 +8,7 @@ pub const ALL: [Repair; 5] =
     [Repair::Byval, Repair::LowerAlloca, Repair::AllocaAddrspace, Repair::GuardPromotion, Repair::EarlyI128];
 
 /// The repairs whose faults the optimiser and placement can bring back.
-pub const LATE: [Repair; 2] = [Repair::GuardPromotion, Repair::I128];
+pub const LATE: [Repair; 3] = [Repair::AllocaAddrspace, Repair::GuardPromotion, Repair::I128];
 
 /// Returns whether the module changed.
 pub fn run(unit: &Unit, target: &Descriptor, repairs: &[Repair]) -> bool {
