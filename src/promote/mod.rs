@@ -5,10 +5,10 @@ mod launch;
 mod telling;
 
 use crate::llvm::Unit;
-use crate::llvm::placement::{Function, Placer, Study};
+use crate::llvm::placement::{Function, Layout, Placer, Study};
 use crate::options::{Options, Policy};
 use crate::plan::{self, Explanation, Facts, Machine, Plan, Role, Setting};
-use crate::report::{Home, Report};
+use crate::report::Report;
 use crate::target::Descriptor;
 use launch::Launches;
 use std::collections::{HashMap, HashSet};
@@ -34,14 +34,14 @@ pub fn run(
     }
     let mut placer = placer(unit, target)?;
     let mut machine = Machine::of(target).filter(|_| target.passes.promote);
-    // A full link lays shared memory out before placement runs, and the back end then takes no further variable.
-    let shared_is_closed = target.address_spaces.shared.is_some_and(|space| placer.is_laid_out(space));
     if let Some(machine) = &mut machine {
         let triple = unit.triple();
         let is_named = |system: &String| triple.split('-').any(|part| part == system);
-        machine.shared =
-            machine.shared.filter(|shared| !shared_is_closed && shared.operating_system.as_ref().is_none_or(is_named));
+        machine.shared = machine.shared.filter(|shared| shared.operating_system.as_ref().is_none_or(is_named));
     }
+    let frame_attribute = target.shared.as_ref().and_then(|shared| shared.frame_attribute.as_deref());
+    let layout =
+        target.address_spaces.shared.zip(frame_attribute).and_then(|(space, key)| Layout::of(&placer, space, key));
     let promise = options.max_block_size.or(target.max_block_size);
     let mut promotion = Promotion {
         machine,
@@ -50,7 +50,7 @@ pub fn run(
         policy,
         promise,
         optimizing,
-        shared_is_closed,
+        layout,
         accounts: HashMap::new(),
         changed: false,
     };
@@ -123,7 +123,8 @@ struct Promotion<'a> {
     policy: Policy,
     promise: Option<u32>,
     optimizing: bool,
-    shared_is_closed: bool,
+    /// Present if shared memory has been laid out already.
+    layout: Option<Layout<'a>>,
     /// By a function's place among the kernels, or among the other functions.
     accounts: HashMap<(bool, usize), Account>,
     changed: bool,
@@ -190,19 +191,20 @@ impl<'a> Promotion<'a> {
         let (facts, explanations, placed) = match self.machine_for(placer, function) {
             Ok(machine) => {
                 let spent = function.attribute(SPENT).and_then(|bytes| bytes.parse().ok()).unwrap_or(0);
-                let shared_budget = self.options.shared_budget.map(|granted| granted.saturating_sub(spent));
+                // Once laid out, dynamic shared memory may have a fixed start, which more static bytes would overrun.
+                let is_full = self.layout.is_some() && study.facts().surroundings.dynamic_shared;
+                let shared_budget =
+                    self.options.shared_budget.map(|granted| if is_full { 0 } else { granted.saturating_sub(spent) });
                 let wish = self.options.home;
                 let setting = Setting { machine, policy: self.policy, wish, shared_budget, role };
                 let (function, facts, plan, changed) = place(function, study, &setting);
                 if plan.shared_bytes > 0 {
                     function.set_attribute(SPENT, &spent.saturating_add(plan.shared_bytes).to_string());
-                }
-                let mut explanations = plan::explain(&facts, &setting, &plan);
-                if self.shared_is_closed && function.is_kernel() {
-                    for left in explanations.iter_mut().filter(|explanation| explanation.home == Home::Memory) {
-                        left.reason.push_str("; the link has laid out shared memory already");
+                    if let Some(layout) = &mut self.layout {
+                        layout.append_to(function);
                     }
                 }
+                let explanations = plan::explain(&facts, &setting, &plan);
                 (facts, explanations, changed.then_some((function, plan)))
             }
             Err(excuse) => {

@@ -1,6 +1,7 @@
 //! Studies functions and applies plans to them.
 
 mod function;
+mod layout;
 mod study;
 
 pub use super::ffi::{
@@ -11,13 +12,12 @@ pub use super::ffi::{
     scratch_workload as Workload,
 };
 pub use function::{Function, Spot};
+pub use layout::Layout;
 pub use study::Study;
 
 use super::Unit;
 use super::ffi::{self, SCRATCH_NO_SPACE, scratch_text, scratch_texts};
 use crate::target::Descriptor;
-use llvm_sys::core::*;
-use llvm_sys::prelude::LLVMValueRef;
 
 /// Placement's view of one module.
 pub struct Placer<'a> {
@@ -74,26 +74,6 @@ impl<'a> Placer<'a> {
     /// The defined functions. No study may be alive, since its draft would be among them.
     pub fn functions(&self) -> Vec<Function<'_>> {
         self.unit.definitions().map(|raw| unsafe { Function::new(raw) }).collect()
-    }
-
-    /// Whether the back end has already given the variables in this address space their addresses.
-    pub fn is_laid_out(&self, space: u32) -> bool {
-        const FIXED: &str = "absolute_symbol";
-        let present = |variable: LLVMValueRef| (!variable.is_null()).then_some(variable);
-        unsafe {
-            let module = self.unit.module();
-            let fixed =
-                LLVMGetMDKindIDInContext(LLVMGetModuleContext(module), FIXED.as_ptr().cast(), FIXED.len() as u32);
-            std::iter::successors(present(LLVMGetFirstGlobal(module)), |&variable| present(LLVMGetNextGlobal(variable)))
-                .filter(|&variable| LLVMGetPointerAddressSpace(LLVMTypeOf(variable)) == space)
-                .any(|variable| {
-                    let mut count = 0;
-                    let entries = LLVMGlobalCopyAllMetadata(variable, &mut count);
-                    let found = (0..count as u32).any(|index| LLVMValueMetadataEntriesGetKind(entries, index) == fixed);
-                    LLVMDisposeValueMetadataEntries(entries);
-                    found
-                })
-        }
     }
 
     pub fn needs_study(&self, function: Function) -> bool {

@@ -77,6 +77,8 @@ section! {
         /// Function attributes that say these intrinsics are unused.
         #[serde(default)]
         pub stale_attributes: Vec<String>,
+        /// The attribute that holds a kernel's bytes of shared memory, once a link has given its variables addresses.
+        pub frame_attribute: Option<String>,
         /// Whether an object may keep its start in shared memory and its rest in scratch.
         #[serde(default)]
         pub split_objects: bool,
