@@ -148,8 +148,9 @@ typedef struct {
   scratch_unrolling unrolling;
   /* The words that differ from the origin. */
   uint32_t written_words;
-  /* Bit N is set if this and the function's Nth object are never live together. */
-  uint32_t disjoint;
+  /* Objects with the same number are never live together. */
+  uint32_t succession;
+  bool live_across_call;
   bool has_volatile;
   /* Whether code that the study cannot follow may hold its address. */
   bool escapes;

@@ -100,6 +100,9 @@ struct Object {
   bool WideOffsets = false;
   /// A word may hold parts of several values.
   bool SharesWords = false;
+  bool LiveAcrossCall = false;
+  /// Objects with the same number are never live together.
+  unsigned Succession = 0;
   Origin Source;
 
   bool isRewritable() const { return Blocker == SCRATCH_BLOCKER_NONE; }

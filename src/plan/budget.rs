@@ -69,7 +69,8 @@ impl Budget {
                         budget.frozen = Some(Frozen::NeedsMoreThanCap);
                     }
                 }
-                budget.shared = shared_bytes(facts, setting);
+                let asks = bounds.resident_blocks.is_some() || bounds.waves_per_scheduler.is_some();
+                budget.shared = shared_bytes(facts, setting, asks.then(|| by_blocks.max(by_waves).div_ceil(waves)));
             }
         }
         budget
@@ -92,14 +93,19 @@ impl Budget {
     }
 }
 
-fn shared_bytes(facts: &Facts, setting: &Setting) -> Result<u32, NoShared> {
+/// `resident_blocks` is how many the kernel asks a multiprocessor to hold.
+fn shared_bytes(facts: &Facts, setting: &Setting, resident_blocks: Option<u32>) -> Result<u32, NoShared> {
     let around = &facts.surroundings;
     let free = setting.machine.shared.ok_or(NoShared::OnThisTarget)?.per_block.saturating_sub(around.shared_bytes);
     let granted = match setting.shared_budget {
         Some(granted) => granted.min(free),
         None if around.dynamic_shared => return Err(NoShared::BesideDynamic),
         None if around.unknown_callee => return Err(NoShared::BesideUnknownCallee),
-        None => free,
+        None => resident_blocks.map_or(free, |blocks| {
+            let unit = setting.machine.unit;
+            let share = unit.shared_bytes / blocks / unit.shared_granule * unit.shared_granule;
+            share.saturating_sub(unit.shared_reserved).saturating_sub(around.shared_bytes).min(free)
+        }),
     };
     Ok(granted / WIDEST * WIDEST)
 }

@@ -98,7 +98,8 @@ pub fn private_homes(machine: &Machine, object: &Object, may_use_vgpr_space: boo
     let words = object.words();
     let holding =
         |registers, choice| Choice { registers: if object.traits.is_vector_value { 0 } else { registers }, ..choice };
-    let lanes = machine.registers.vector_words.iter().copied().filter(|&lanes| lanes >= words).min();
+    let widest = machine.registers.widest_across_calls.filter(|_| object.traits.live_across_call).unwrap_or(u32::MAX);
+    let lanes = machine.registers.vector_words.iter().copied().filter(|&lanes| (words..=widest).contains(&lanes)).min();
     let vector = lanes.filter(|_| words > 1 && object.window().is_some()).map(|lanes| {
         let mut choice = Choice::new(Form::Vector, object, |access| machine.by_lanes(access, lanes));
         choice.placement.unit = lanes;

@@ -1,11 +1,14 @@
 //! The planner: facts and a descriptor in, a home for each object out. It calls no LLVM.
 //!
 //! `choices` lists the homes that an object can have and what each costs, `time` predicts a kernel's time from the sum,
-//! `search` finds the best combination within the `budget`, and `reasons` puts the outcome into words.
+//! `search` finds the combination that best meets the user's `goals` within the `budget`, and `reasons` puts the
+//! outcome into words.
 
 mod accesses;
 mod budget;
 mod choices;
+mod goals;
+mod ledger;
 mod reasons;
 mod search;
 #[cfg(test)]

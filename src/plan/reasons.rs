@@ -1,7 +1,8 @@
 //! Puts into words why each object has its home, and what would free one that stays.
 
 use super::budget::{Budget, Frozen, NoShared};
-use super::search::{demand_on, layouts};
+use super::goals::demand_on;
+use super::search::layouts;
 use super::{Bounds, Facts, Object, Plan, Role, Setting, choices};
 use crate::llvm::placement::{Blocker, Demand, Form, Guard, LARGEST_OBJECT, Origin, Placement};
 use crate::options::{LARGEST_BLOCK, Policy, Wish};

@@ -1,12 +1,15 @@
 //! Picks one choice for each object. From a few greedy starts, it changes one object at a time while that helps.
 
 use super::budget::Budget;
-use super::choices::{self, Choice};
-use super::time::{Prediction, Residence, Usage, predict};
-use super::{Facts, Object, Role, Setting, WORD};
-use crate::llvm::placement::{Demand, Form, Guard, Placement};
-use crate::options::{LARGEST_BLOCK, Policy, Wish};
+use super::choices::Choice;
+use super::goals::{Shortfall, Total, choices_for};
+use super::ledger::{Ledger, Room};
+use super::time::{Prediction, Residence, predict};
+use super::{Facts, Role, Setting, WORD};
+use crate::llvm::placement::{Form, Guard, Placement};
+use crate::options::LARGEST_BLOCK;
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 const MOST_SWEEPS: usize = 4;
 /// Under `speed`, the share of the register limit that is left for errors in the estimate.
@@ -32,18 +35,6 @@ pub struct Plan {
     pub shortfall: Shortfall,
     pub registers: u32,
     pub shared_bytes: u32,
-}
-
-/// How far a plan is from what the user insists on. Less is better, and earlier fields count first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Shortfall {
-    pub unmet_demands: u64,
-    /// Bytes that are not in the home that was wished for.
-    pub unwished_bytes: u64,
-    /// Under `eliminate`, bytes in scratch.
-    pub left_bytes: u64,
-    /// Registers beyond the estimate of what is free.
-    pub excess_registers: u64,
 }
 
 impl Plan {
@@ -98,47 +89,8 @@ pub(super) fn layouts(facts: &Facts, setting: &Setting, budget: &Budget) -> Vec<
     layouts
 }
 
-/// What the user demands of an object in this setting.
-pub(super) fn demand_on(object: &Object, setting: &Setting) -> Demand {
-    match (setting.role == Role::VgprLowering, object.traits.in_vgpr_space) {
-        (true, true) => Demand::Registers,
-        (false, false) => object.traits.demand,
-        _ => Demand::Leave,
-    }
-}
-
-/// A sum over the choices for some of the objects.
-#[derive(Clone, Copy, Default)]
-struct Total {
-    usage: Usage,
-    registers: u64,
-    shared_bytes: u64,
-    growth: f64,
-    shortfall: Shortfall,
-    /// Whether the user has asked for one of the registers, so that spills are their risk.
-    insists: bool,
-}
-
-impl std::ops::Add for Total {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        let (a, b) = (self.shortfall, other.shortfall);
-        Self {
-            usage: self.usage + other.usage,
-            registers: self.registers + other.registers,
-            shared_bytes: self.shared_bytes + other.shared_bytes,
-            growth: self.growth + other.growth,
-            shortfall: Shortfall {
-                unmet_demands: a.unmet_demands + b.unmet_demands,
-                unwished_bytes: a.unwished_bytes + b.unwished_bytes,
-                left_bytes: a.left_bytes + b.left_bytes,
-                excess_registers: 0,
-            },
-            insists: self.insists || other.insists,
-        }
-    }
-}
+/// Which choices a sweep may make.
+type Filter = fn(&Choice) -> bool;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 struct Score {
@@ -160,7 +112,6 @@ struct Search<'a> {
     unchanged: Total,
     /// The block sizes to plan for, with the unchanged kernel's time at each.
     baselines: Vec<(u32, Prediction)>,
-    has_disjoint: bool,
 }
 
 impl<'a> Search<'a> {
@@ -172,70 +123,57 @@ impl<'a> Search<'a> {
         let unchanged = choices.iter().fold(Total::default(), |sum, choices| sum + choices[0].1);
         let likely = &setting.machine.launch.likely_block_sizes;
         let is_open = matches!(setting.role, Role::Kernel(bounds) if bounds.block_size.is_none()) && !likely.is_empty();
-        let has_disjoint = facts.objects.iter().any(|object| object.traits.disjoint != 0);
-        let mut search = Self {
-            facts,
-            setting,
-            budget,
-            threads,
-            guard,
-            choices,
-            order,
-            unchanged,
-            baselines: Vec::new(),
-            has_disjoint,
-        };
+        let mut search =
+            Self { facts, setting, budget, threads, guard, choices, order, unchanged, baselines: Vec::new() };
         let sizes = if is_open { likely.clone() } else { vec![threads] };
-        search.baselines = sizes.into_iter().map(|size| (size, search.time(&unchanged, size))).collect();
+        search.baselines =
+            sizes.into_iter().map(|size| (size, search.time(&unchanged, &Ledger::default(), size))).collect();
         search
     }
 
-    fn time(&self, total: &Total, block_size: u32) -> Prediction {
+    fn time(&self, total: &Total, taken: &Ledger, block_size: u32) -> Prediction {
         let placed = match self.guard {
-            _ if total.shared_bytes == 0 || block_size <= self.threads => 1.0,
+            _ if taken.shared_bytes == 0 || block_size <= self.threads => 1.0,
             Guard::Thread => f64::from(self.threads) / f64::from(block_size),
             Guard::Block | Guard::None => 0.0,
         };
-        let residence = |total: &Total| Residence {
+        let residence = |taken: &Ledger| Residence {
             threads: block_size,
-            registers: self.budget.registers_with(total.registers as u32),
-            shared_bytes: self.facts.surroundings.shared_bytes + total.shared_bytes as u32,
+            registers: self.budget.registers_with(taken.registers as u32),
+            shared_bytes: self.facts.surroundings.shared_bytes + taken.shared_bytes as u32,
         };
         let usage = total.usage * placed + self.unchanged.usage * (1.0 - placed);
         predict(
             &self.setting.machine,
             self.facts,
-            (usage, residence(total)),
-            (self.unchanged.usage, residence(&self.unchanged)),
+            (usage, residence(taken)),
+            (self.unchanged.usage, residence(&Ledger::default())),
         )
     }
 
-    /// Absent if the picks, whose sum is `total`, do not fit.
-    fn score(&self, picks: &[usize], mut total: Total) -> Option<Score> {
-        if self.has_disjoint {
-            (total.registers, total.shared_bytes) = (self.registers(picks), self.slots(picks).1);
-        }
+    /// Absent if the choices do not fit.
+    fn score(&self, total: Total, taken: &Ledger) -> Option<Score> {
         let budget = self.budget;
         let most_registers = if total.insists {
             budget.possible_registers()
         } else {
             budget.spare_registers().saturating_sub(budget.register_limit / REGISTER_MARGIN)
         };
-        if total.registers > most_registers.into()
-            || total.shared_bytes > budget.shared.unwrap_or(0).into()
+        if taken.registers > most_registers.into()
+            || taken.shared_bytes > budget.shared.unwrap_or(0).into()
             || total.growth > self.setting.machine.costs.most_growth.into()
         {
             return None;
         }
         let mut shortfall = total.shortfall;
-        shortfall.excess_registers = total.registers.saturating_sub(budget.spare_registers().into());
-        if total.shared_bytes > 0 && self.guard != Guard::None {
+        shortfall.excess_registers = taken.registers.saturating_sub(budget.spare_registers().into());
+        if taken.shared_bytes > 0 && self.guard != Guard::None {
             shortfall.left_bytes = self.unchanged.shortfall.left_bytes;
         }
-        let times = self.baselines.iter().map(|&(size, baseline)| self.time(&total, size).over(baseline).ln());
+        let times = self.baselines.iter().map(|&(size, baseline)| self.time(&total, taken, size).over(baseline).ln());
         let time = (times.sum::<f64>() / self.baselines.len() as f64).exp();
         // Between equal predictions, the plan that takes less is the safer one.
-        let thrift = 1.0 + 4e-7 * total.shared_bytes as f64 + 2e-4 * total.registers as f64;
+        let thrift = 1.0 + 4e-7 * taken.shared_bytes as f64 + 2e-4 * taken.registers as f64;
         Some(Score { shortfall, time: time * thrift })
     }
 
@@ -243,59 +181,39 @@ impl<'a> Search<'a> {
         &self.choices[index][picks[index]].0
     }
 
-    fn are_disjoint(&self, a: usize, b: usize) -> bool {
-        self.has_disjoint && self.facts.objects[a].traits.disjoint >> b & 1 == 1
+    fn succession(&self, index: usize) -> u32 {
+        self.facts.objects[index].traits.succession
     }
 
-    /// An upper bound on the registers in use at once.
-    fn registers(&self, picks: &[usize]) -> u64 {
-        let beside = |one: usize| {
-            let together = (0..picks.len()).filter(|&other| !self.are_disjoint(one, other));
-            together.map(|other| u64::from(self.picked(picks, other).registers)).sum()
-        };
-        (0..picks.len()).filter(|&one| self.picked(picks, one).registers > 0).map(beside).max().unwrap_or(0)
-    }
-
-    /// Each object's slot of shared memory, and the bytes of all slots. Threads are at different points of a program at
-    /// any moment, so objects only share a slot if they give each thread the same bytes of it.
-    fn slots(&self, picks: &[usize]) -> (Vec<u32>, u64) {
-        let mut slots: Vec<(Vec<usize>, u32)> = Vec::new();
-        let mut numbers = vec![0; picks.len()];
-        for &index in self.order.iter().filter(|&&index| self.picked(picks, index).is_shared()) {
-            let choice = self.picked(picks, index);
-            let matches = |&other: &usize| {
-                let (a, b) = (choice.placement, self.picked(picks, other).placement);
-                self.are_disjoint(index, other) && a.form == Form::Interleaved && (a.form, a.unit) == (b.form, b.unit)
-            };
-            let found = self.has_disjoint.then(|| slots.iter().position(|(users, _)| users.iter().all(matches)));
-            let number = found.flatten().unwrap_or_else(|| {
-                slots.push(Default::default());
-                slots.len() - 1
-            });
-            slots[number].0.push(index);
-            slots[number].1 = slots[number].1.max(choice.shared_bytes);
-            numbers[index] = number as u32;
-        }
-        (numbers, slots.iter().map(|&(_, bytes)| u64::from(bytes)).sum())
+    fn ledger(&self, picks: &[usize]) -> Ledger {
+        let mut taken = Ledger::default();
+        (0..picks.len()).for_each(|index| taken.add(index, self.succession(index), self.picked(picks, index)));
+        taken
     }
 
     /// Gives each object in turn its best choice among those allowed, with the others as they are.
-    fn sweep(&self, picks: &mut [usize], score: &mut Score, order: &[usize], allowed: fn(&Choice) -> bool) {
+    fn sweep(&self, picks: &mut [usize], score: &mut Score, order: &[usize], allowed: Filter) {
         let mut after = vec![Total::default(); order.len() + 1];
         for (place, &index) in order.iter().enumerate().rev() {
             after[place] = after[place + 1] + self.choices[index][picks[index]].1;
         }
-        let mut before = Total::default();
+        let (mut before, mut taken) = (Total::default(), self.ledger(picks));
         for (place, &index) in order.iter().enumerate() {
+            let succession = self.succession(index);
+            taken.remove(index, succession, self.picked(picks, index));
             let mut best = (picks[index], allowed(self.picked(picks, index)).then_some(*score));
-            for (pick, (_, own)) in self.choices[index].iter().enumerate().filter(|(_, (choice, _))| allowed(choice)) {
-                picks[index] = pick;
-                let tried = self.score(picks, before + *own + after[place + 1]);
+            for (pick, (choice, own)) in
+                self.choices[index].iter().enumerate().filter(|(_, (choice, _))| allowed(choice))
+            {
+                taken.add(index, succession, choice);
+                let tried = self.score(before + *own + after[place + 1], &taken);
+                taken.remove(index, succession, choice);
                 if tried.is_some() && (best.1.is_none() || tried < best.1) {
                     best = (pick, tried);
                 }
             }
             (picks[index], *score) = (best.0, best.1.unwrap_or(*score));
+            taken.add(index, succession, self.picked(picks, index));
             before = before + self.choices[index][picks[index]].1;
         }
     }
@@ -310,8 +228,8 @@ impl<'a> Search<'a> {
         };
         let mut hottest = self.order.clone();
         hottest.sort_by(|&a, &b| heat(b).total_cmp(&heat(a)));
-        let whole_in_shared: fn(&Choice) -> bool = |choice| choice.is_shared() && choice.left_bytes == 0;
-        let starts: [(&[usize], fn(&Choice) -> bool); 4] = [
+        let whole_in_shared: Filter = |choice| choice.is_shared() && choice.left_bytes == 0;
+        let starts: [(&[usize], Filter); 4] = [
             (&hottest, |_| true),
             (&hottest, whole_in_shared),
             (&self.order, |_| true),
@@ -337,8 +255,8 @@ impl<'a> Search<'a> {
 
     fn conclude(&self, picks: Vec<usize>, score: Score) -> Plan {
         let picked = || (0..picks.len()).map(|index| self.picked(&picks, index));
-        let (slots, shared_bytes) = self.slots(&picks);
-        let registers = picked().map(|choice| choice.registers).sum();
+        let taken = self.ledger(&picks);
+        let (registers, shared_bytes) = (taken.registers as u32, taken.shared_bytes as u32);
         let unchanged = Plan { shortfall: self.unchanged.shortfall, ..Plan::unchanged(self.facts, self.budget) };
         let takes_registers = unchanged.takes_registers || picked().any(Choice::may_take_registers);
         let cap = self.budget.cap.filter(|_| takes_registers);
@@ -348,8 +266,10 @@ impl<'a> Search<'a> {
         if !is_worthwhile && score.shortfall >= self.unchanged.shortfall {
             return unchanged;
         }
-        let mut next_register = 0;
-        let place = |(choice, slot): (&Choice, u32)| {
+        let (mut next_register, mut slots) = (0, BTreeMap::new());
+        let place = |(index, choice): (usize, &Choice)| {
+            let next_slot = slots.len() as u32;
+            let slot = *slots.entry(Room::of_shared(index, self.succession(index), choice)).or_insert(next_slot);
             let mut placement = Placement { slot, ..choice.placement };
             if placement.form == Form::VgprSpace {
                 placement.begin = next_register * WORD;
@@ -358,7 +278,7 @@ impl<'a> Search<'a> {
             placement
         };
         Plan {
-            placements: picked().zip(slots).map(place).collect(),
+            placements: picked().enumerate().map(place).collect(),
             guard: if shared_bytes == 0 { Guard::None } else { self.guard },
             threads: self.threads,
             cap,
@@ -366,53 +286,8 @@ impl<'a> Search<'a> {
             gain: 1.0 / score.time,
             shortfall: score.shortfall,
             registers,
-            shared_bytes: shared_bytes as u32,
+            shared_bytes,
             ..unchanged
         }
     }
-}
-
-fn choices_for(
-    facts: &Facts,
-    setting: &Setting,
-    budget: &Budget,
-    object: &Object,
-    threads: u32,
-) -> Vec<(Choice, Total)> {
-    let (machine, demand) = (&setting.machine, demand_on(object, setting));
-    let mut choices = vec![choices::in_scratch(machine, object)];
-    let wish = setting.wish.filter(|_| demand == Demand::None);
-    if !matches!(demand, Demand::Leave | Demand::Conflicting) && wish != Some(Wish::Memory) {
-        let emits_vgpr_space = machine.registers.vgpr_space && setting.role != Role::VgprLowering;
-        let private = choices::private_homes(machine, object, emits_vgpr_space);
-        let shared = choices::shared_homes(facts, setting, budget, object, threads);
-        choices.extend(
-            private.into_iter().chain(shared).filter(|choice| budget.frozen.is_none() || !choice.may_take_registers()),
-        );
-    }
-    let eliminates = setting.policy == Policy::Eliminate && demand != Demand::Leave;
-    let total = |choice: &Choice| {
-        let is_in = |home| {
-            if home == Wish::Registers { choice.is_registers() } else { choice.is_shared() && choice.left_bytes == 0 }
-        };
-        let demanded = [(Demand::Registers, Wish::Registers), (Demand::Shared, Wish::Shared)]
-            .into_iter()
-            .find(|pair| pair.0 == demand);
-        let wished = wish.filter(|&home| home != Wish::Memory);
-        Total {
-            usage: choice.usage,
-            registers: choice.registers.into(),
-            shared_bytes: choice.shared_bytes.into(),
-            growth: choice.growth,
-            shortfall: Shortfall {
-                unmet_demands: demanded.is_some_and(|(_, home)| !is_in(home)).into(),
-                unwished_bytes: if wished.is_some_and(|home| !is_in(home)) { object.size().into() } else { 0 },
-                left_bytes: if eliminates { choice.left_bytes.into() } else { 0 },
-                excess_registers: 0,
-            },
-            insists: choice.registers > 0
-                && (eliminates || demand == Demand::Registers || wish == Some(Wish::Registers)),
-        }
-    };
-    choices.into_iter().map(|choice| (choice, total(&choice))).collect()
 }

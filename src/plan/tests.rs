@@ -45,9 +45,10 @@ impl Case {
     fn new(target: &str, block_size: Option<u32>, objects: impl IntoIterator<Item = Object>) -> Self {
         let workload =
             Workload { instructions: 10.0 * HOT, live_words: 12, other_live_words: 12, ..Workload::default() };
+        let alone = |(object, succession)| with(object, |traits| traits.succession = succession);
         Self {
             target: load(target).unwrap(),
-            facts: Facts { workload, objects: objects.into_iter().collect(), ..Facts::default() },
+            facts: Facts { workload, objects: objects.into_iter().zip(0..).map(alone).collect(), ..Facts::default() },
             policy: Policy::Speed,
             shared_budget: None,
             role: Role::Kernel(Bounds { block_size, ..Bounds::default() }),
@@ -160,10 +161,9 @@ fn dynamic_shared_memory_keeps_ours_out_unless_a_budget_is_granted() {
 #[test]
 fn objects_overlay_only_if_their_lifetimes_and_layouts_allow() {
     let slots = |second: Object, disjoint: bool| {
-        let masks = if disjoint { [0b10, 0b01] } else { [0, 0] };
-        let objects =
-            [histogram(128), second].into_iter().zip(masks).map(|(object, mask)| with(object, |t| t.disjoint = mask));
-        let (plan, _) = Case::new("sm_90", Some(128), objects).run();
+        let mut case = Case::new("sm_90", Some(128), [histogram(128), second]);
+        case.facts.objects[1].traits.succession = (!disjoint).into();
+        let (plan, _) = case.run();
         let [a, b] = plan.placements[..] else { unreachable!() };
         assert_eq!(a.slot == b.slot, disjoint && a.unit == b.unit);
         plan.shared_bytes / (128 * 128)
@@ -252,4 +252,18 @@ fn code_growth_is_bounded() {
     let mut case = Case::new("sm_90", Some(128), [histogram(128)]).without_shared().eliminating();
     case.target.costs.as_mut().unwrap().most_growth = 50;
     assert_eq!(case.first().code, "too-much-code");
+}
+
+#[test]
+fn shared_memory_leaves_room_for_the_blocks_that_the_kernel_asks_for() {
+    let mut case = Case::new("sm_90", Some(128), [histogram(256)]);
+    case.role = Role::Kernel(Bounds { block_size: Some(128), resident_blocks: Some(8), ..Bounds::default() });
+    let added = case.run().0.shared_bytes;
+    assert!(added < 256 * 128 && case.target.resident_waves(32, added, 128) >= Some(8 * 4));
+}
+
+#[test]
+fn a_wide_vector_is_not_kept_across_a_call() {
+    let held = with(updated(64, WORD, Variation::Same, HOT), |traits| traits.live_across_call = true);
+    assert_eq!(Case::new("gfx942", Some(256), [held]).without_shared().eliminating().forms(), [Form::Selects]);
 }

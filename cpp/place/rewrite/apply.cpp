@@ -7,7 +7,6 @@
 
 #include <llvm/Analysis/MemoryBuiltins.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/Transforms/InstCombine/InstCombine.h>
 #include <llvm/Transforms/Scalar/ADCE.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -184,9 +183,9 @@ private:
         I.setMetadata(LLVMContext::MD_noalias_addrspace, nullptr);
   }
 
+  /// Without InstCombine, whose time is quadratic in a block's length. The back end folds what it would have.
   void cleanUp() {
     runPass(EarlyCSEPass(), *F, Placer.FAM);
-    runPass(InstCombinePass(), *F, Placer.FAM);
     runPass(ADCEPass(), *F, Placer.FAM);
     Placer.forget(*F);
   }

@@ -58,11 +58,9 @@ scratch_workload estimateWorkload(BlockOrder Blocks, const Profile &Facts, llvm:
 void estimateLiveWords(BlockOrder Blocks, const Profile &Facts, const llvm::LoopInfo &LI, const scratch_target &Target,
                        scratch_workload &Into);
 
-/// For each object, a mask of those never live at the same time; all zero when there are too many to compare.
-llvm::SmallVector<uint32_t> findDisjoint(llvm::Function &F, llvm::ArrayRef<Object> Objects);
-/// For each object, whether the VGPR address space can hold it.
-llvm::BitVector findVgprCandidates(llvm::Function &F, BlockOrder Blocks, llvm::ArrayRef<Object> Objects,
-                                   const scratch_target &Target);
+/// Finds which objects are live across a call, and which can follow each other in the same space.
+void findLifetimes(BlockOrder Blocks, llvm::MutableArrayRef<Object> Objects, const scratch_target &Target);
+bool fitsVgprSpace(const Object &Obj);
 
 /// How many copies of each loop's body to make.
 using Unrollings = llvm::SmallMapVector<llvm::Loop *, unsigned, 8>;

@@ -1,86 +1,139 @@
-// What follows from the objects' lifetime markers.
+// What follows from the objects' lifetime markers. Each lifetime is walked on its own, since LLVM's StackLifetime takes
+// time and memory for every pair of a variable and a marker or block.
 
 #include "place/placer.h"
 #include "place/study/analyses.h"
 
-#include <llvm/Analysis/StackLifetime.h>
 #include <llvm/IR/IntrinsicInst.h>
+
+#include <map>
+#include <queue>
 
 using namespace llvm;
 using namespace scratch;
 
 namespace {
 
-SmallVector<const AllocaInst *> allocasOf(ArrayRef<Object> Objects) {
-  SmallVector<const AllocaInst *> Allocas;
-  for (const Object &Obj : Objects)
-    for (const Variable &V : Obj.Variables)
-      Allocas.push_back(V.Alloca);
-  return Allocas;
+bool isCall(const Instruction &I, const scratch_target &Target) {
+  auto *Call = dyn_cast<CallBase>(&I);
+  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  return Call && !Call->isInlineAsm() &&
+         (!Callee || !Callee->isIntrinsic() || startsWithAny(Callee->getName(), Target.calling));
 }
 
-/// The VGPR address space takes naturally aligned 8 and 16 bits, whole aligned words, and a memset of a whole variable.
-bool isSimple(const Access &A, const Object &Obj) {
-  if (A.OutOfBounds)
-    return false;
-  if (auto *Fill = dyn_cast<MemSetInst>(A.Inst))
-    return isa<AllocaInst>(Fill->getRawDest()) && A.Bytes == Obj.variableOf(Fill->getRawDest()).Bytes;
-  if (!isa<LoadInst, StoreInst>(A.Inst) || A.Inst->isAtomic())
-    return false;
-  Type *T = getLoadStoreType(A.Inst);
-  if (T->isAggregateType() || !A.Inst->getDataLayout().typeSizeEqualsStoreSize(T))
-    return false;
-  return A.Bytes <= 2 ? A.Alignment.value() >= A.Bytes : A.Bytes % WordBytes == 0 && A.Alignment.value() >= WordBytes;
-}
+/// The first and last instruction, in reverse post-order, at which an object may be live.
+struct Life {
+  unsigned First = UINT_MAX, Last = 0;
+  bool CrossesCall = false;
+};
+
+class Walker {
+public:
+  Walker(BlockOrder Blocks, const scratch_target &Target) : Allowance(BlocksEach * Blocks.size()) {
+    for (BasicBlock *Block : Blocks) {
+      unsigned First = CallsBefore.size() - 1;
+      for (Instruction &I : *Block) {
+        if (isa<CallBase>(I))
+          Position[&I] = CallsBefore.size() - 1;
+        CallsBefore.push_back(CallsBefore.back() + isCall(I, Target));
+      }
+      Extent[Block] = {First, CallsBefore.size() - 2};
+    }
+  }
+
+  Life lifeOf(const Object &Obj) {
+    SmallDenseMap<const Value *, Markers, 2> ByVariable;
+    for (CallBase *Call : Obj.Markers) {
+      Marker Kind = markerKind(*Call);
+      if (Kind == Marker::LifetimeStart)
+        ByVariable[Call->getArgOperand(0)].Starts.push_back(Call);
+      else if (Kind == Marker::LifetimeEnd)
+        ByVariable[Call->getArgOperand(0)].Ends.push_back(Position.lookup(Call));
+    }
+    Life Result;
+    for (const Variable &V : Obj.Variables) {
+      const Markers &Own = ByVariable[V.Alloca];
+      if (Own.Starts.empty() || !walk(Own, Result))
+        cover(0, CallsBefore.size() - 2, Result);
+    }
+    return Result;
+  }
+
+private:
+  /// Once all walks together have taken this many steps for each block, further variables count as always live.
+  static constexpr unsigned BlocksEach = 64;
+
+  struct Markers {
+    SmallVector<const CallBase *, 1> Starts;
+    /// Their positions, in order.
+    SmallVector<unsigned, 1> Ends;
+  };
+
+  void cover(unsigned First, unsigned Last, Life &Into) const {
+    Into = {std::min(Into.First, First), std::max(Into.Last, Last),
+            Into.CrossesCall || CallsBefore[Last + 1] > CallsBefore[First]};
+  }
+
+  bool walk(const Markers &Own, Life &Into) {
+    SmallVector<std::pair<const BasicBlock *, unsigned>> Pending;
+    for (const CallBase *Start : Own.Starts)
+      Pending.emplace_back(Start->getParent(), Position.lookup(Start));
+    SmallPtrSet<const BasicBlock *, 16> Entered;
+    while (!Pending.empty()) {
+      auto [Block, From] = Pending.pop_back_val();
+      unsigned BlockEnd = Extent.lookup(Block).second;
+      const unsigned *End = lower_bound(Own.Ends, From);
+      bool EndsHere = End != Own.Ends.end() && *End <= BlockEnd;
+      cover(From, EndsHere ? *End : BlockEnd, Into);
+      if (EndsHere)
+        continue;
+      for (const BasicBlock *Next : successors(Block)) {
+        if (Allowance == 0)
+          return false;
+        --Allowance;
+        if (Entered.insert(Next).second)
+          Pending.emplace_back(Next, Extent.lookup(Next).first);
+      }
+    }
+    return true;
+  }
+
+  uint64_t Allowance;
+  /// Of calls only, which markers are.
+  DenseMap<const Instruction *, unsigned> Position;
+  DenseMap<const BasicBlock *, std::pair<unsigned, unsigned>> Extent;
+  std::vector<unsigned> CallsBefore{0};
+};
 
 } // namespace
 
-SmallVector<uint32_t> scratch::findDisjoint(Function &F, ArrayRef<Object> Objects) {
-  SmallVector<uint32_t> Disjoint(Objects.size());
-  if (Objects.size() < 2 || Objects.size() > 32)
-    return Disjoint;
-  SmallVector<const AllocaInst *> Allocas = allocasOf(Objects);
-  StackLifetime Lifetimes(F, Allocas, StackLifetime::LivenessType::May);
-  Lifetimes.run();
-  SmallVector<StackLifetime::LiveRange> Ranges;
-  for (const Object &Obj : Objects) {
-    Ranges.push_back(Lifetimes.getLiveRange(Obj.Variables.front().Alloca));
-    for (const Variable &V : drop_begin(Obj.Variables))
-      Ranges.back().join(Lifetimes.getLiveRange(V.Alloca));
+void scratch::findLifetimes(BlockOrder Blocks, MutableArrayRef<Object> Objects, const scratch_target &Target) {
+  Walker Lives(Blocks, Target);
+  std::vector<std::pair<Life, Object *>> ByStart;
+  for (Object &Obj : Objects)
+    ByStart.emplace_back(Lives.lifeOf(Obj), &Obj);
+  sort(ByStart, [](auto &Left, auto &Right) {
+    return std::pair(Left.first.First, Left.second) < std::pair(Right.first.First, Right.second);
+  });
+
+  // Each object follows the one that has ended and is nearest to it in size.
+  using Ending = std::tuple<unsigned, uint64_t, unsigned>;
+  std::priority_queue<Ending, std::vector<Ending>, std::greater<>> Occupied;
+  std::multimap<uint64_t, unsigned> Vacant;
+  unsigned Successions = 0;
+  for (auto [Span, Obj] : ByStart) {
+    for (; !Occupied.empty() && std::get<0>(Occupied.top()) < Span.First; Occupied.pop())
+      Vacant.emplace(std::get<1>(Occupied.top()), std::get<2>(Occupied.top()));
+    uint64_t Room = Obj->Bytes;
+    if (Vacant.empty()) {
+      Obj->Succession = Successions++;
+    } else {
+      auto Nearest = Vacant.lower_bound(std::min(Room, Vacant.rbegin()->first));
+      Room = std::max(Room, Nearest->first);
+      Obj->Succession = Nearest->second;
+      Vacant.erase(Nearest);
+    }
+    Obj->LiveAcrossCall = Span.CrossesCall;
+    Occupied.emplace(Span.Last, Room, Obj->Succession);
   }
-  for (auto [Index, Range] : enumerate(Ranges))
-    for (auto [OtherIndex, Other] : enumerate(Ranges))
-      if (Index != OtherIndex && !Range.overlaps(Other))
-        Disjoint[Index] |= uint32_t(1) << OtherIndex;
-  return Disjoint;
-}
-
-BitVector scratch::findVgprCandidates(Function &F, BlockOrder Blocks, ArrayRef<Object> Objects,
-                                      const scratch_target &Target) {
-  BitVector Fits(Objects.size());
-  if (Target.vgpr_space == SCRATCH_NO_SPACE)
-    return Fits;
-  for (auto [Index, Obj] : enumerate(Objects))
-    Fits[Index] = Obj.isRewritable() && !Obj.LeavesSpace && none_of(Obj.Observers, IsaPred<CastInst>) &&
-                  all_of(Obj.Accesses, [&Obj = Obj](const Access &A) { return isSimple(A, Obj); });
-
-  // That back end cannot spill the registers, so nothing in them survives a call.
-  SmallVector<const CallBase *> Calls;
-  for (BasicBlock *Block : Blocks)
-    for (Instruction &I : *Block)
-      if (auto *Call = dyn_cast<CallBase>(&I); Call && !Call->isInlineAsm()) {
-        const Function *Callee = Call->getCalledFunction();
-        if (!Callee || !Callee->isIntrinsic() || startsWithAny(Callee->getName(), Target.calling))
-          Calls.push_back(Call);
-      }
-  if (Fits.none() || Calls.empty())
-    return Fits;
-  SmallVector<const AllocaInst *> Allocas = allocasOf(Objects);
-  StackLifetime Lifetimes(F, Allocas, StackLifetime::LivenessType::May);
-  Lifetimes.run();
-  for (auto [Index, Obj] : enumerate(Objects))
-    for (const Variable &V : Obj.Variables)
-      if (Fits[Index] && any_of(Calls, [&](const CallBase *Call) { return Lifetimes.isAliveAfter(V.Alloca, Call); }))
-        Fits.reset(Index);
-  return Fits;
 }

@@ -98,13 +98,10 @@ void scratch_study::analyse() {
   Facts.workload = estimateWorkload(Blocks, Profile, SE, Target);
   estimateLiveWords(Blocks, Profile, LI, Target, Facts.workload);
 
-  SmallVector<uint32_t> Disjoint = findDisjoint(*Body, Objects);
-  BitVector FitsVgprSpace = findVgprCandidates(*Body, Blocks, Objects, Target);
+  findLifetimes(Blocks, Objects, Target);
   SmallVector<scratch_object, 4> Published;
-  for (auto [Index, Obj] : enumerate(Objects)) {
+  for (const Object &Obj : Objects) {
     scratch_traits &Traits = Published.emplace_back(publish(Obj, Profile)).traits;
-    Traits.disjoint = Disjoint[Index];
-    Traits.fits_vgpr_space = FitsVgprSpace[Index];
     Unrollings Loops;
     Traits.unrolling = Obj.isRewritable() ? findUnrollings(Obj, LI, SE, Loops) : SCRATCH_UNROLLING_NONE;
   }
@@ -143,6 +140,9 @@ scratch_object scratch_study::publish(const Object &Obj, const Profile &Profile)
   Traits.origin = Obj.Source.Kind;
   Traits.written_words = Obj.Source.Written.count();
   Result.variable_count = Variables.size();
+  Traits.succession = Obj.Succession;
+  Traits.live_across_call = Obj.LiveAcrossCall;
+  Traits.fits_vgpr_space = fitsVgprSpace(Obj);
   Traits.has_volatile = Obj.HasVolatile;
   Traits.escapes = Obj.Escapes;
   Traits.can_change_space = Obj.hasLayout() && !Obj.PinnedToSpace;

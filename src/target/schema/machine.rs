@@ -50,6 +50,8 @@ section! {
         /// The sizes, in words, of the vectors whose lanes the back end indexes at run time without memory.
         #[serde(default)]
         pub vector_words: Vec<u32>,
+        /// The widest of those that stays in registers across a call.
+        pub widest_across_calls: Option<u32>,
         /// Whether the back end sends run-time lanes of other vectors through scratch.
         #[serde(default)]
         pub other_vectors_use_scratch: bool,
