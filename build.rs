@@ -55,7 +55,7 @@ fn build() -> Result<()> {
 #[cfg(not(scratch_nested))]
 mod native {
     use super::*;
-    use std::collections::BTreeSet;
+    use std::collections::{BTreeMap, BTreeSet};
     use std::hash::{DefaultHasher, Hash, Hasher};
 
     pub fn provide(llvm_config: &Path, out: &Path) -> Result<()> {
@@ -64,7 +64,7 @@ mod native {
         let mut cpp = cc::Build::new();
         cpp.cpp(true).std("c++17").cargo_metadata(false).include("cpp");
         cpp.flags(["-fno-rtti", "-fno-exceptions", "-fvisibility-inlines-hidden", "-isystem", &include]);
-        cpp.files(files_under(Path::new("cpp"), "cpp")?);
+        cpp.files(translation_units(out)?);
 
         // This script also runs when only Rust or a descriptor has changed.
         let stamp = out.join("cpp.stamp");
@@ -82,12 +82,27 @@ mod native {
         Ok(fs::write(stamp, state)?)
     }
 
+    /// Parsing LLVM's headers is most of a file's compile time, so each folder below `cpp/` is compiled as one file.
+    fn translation_units(out: &Path) -> Result<Vec<PathBuf>> {
+        let (mut units, mut joined) = (Vec::new(), BTreeMap::<PathBuf, String>::new());
+        for file in files_under(Path::new("cpp"), "cpp")? {
+            let within = file.strip_prefix("cpp")?;
+            match within.parent().and_then(Path::file_name) {
+                Some(folder) => {
+                    *joined.entry(out.join(folder).with_extension("cpp")).or_default() += &format!("#include {within:?}\n");
+                }
+                None => units.push(file),
+            }
+        }
+        joined.iter().try_for_each(|(unit, text)| fs::write(unit, text))?;
+        Ok(joined.into_keys().chain(units).collect())
+    }
+
     fn fingerprint(cpp: &cc::Build, llvm_version: &str) -> Result<String> {
         let mut hasher = DefaultHasher::new();
         (format!("{:?}", cpp.try_get_compiler()?.to_command()), llvm_version).hash(&mut hasher);
-        let headers = files_under(Path::new("cpp"), "h")?;
-        for file in cpp.get_files().chain(headers.iter().map(PathBuf::as_path)).chain([Path::new("build.rs")]) {
-            (file, fs::read(file)?).hash(&mut hasher);
+        let (sources, headers) = (files_under(Path::new("cpp"), "cpp")?, files_under(Path::new("cpp"), "h")?);
+for file in sources.iter().chain(&headers).map(PathBuf::as_path).chain([Path::new("build.rs")]) { (file, fs::read(file)?).hash(&mut hasher);
         }
         Ok(hasher.finish().to_string())
     }

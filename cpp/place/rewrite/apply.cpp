@@ -7,6 +7,7 @@
 
 #include <llvm/Analysis/MemoryBuiltins.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/InstCombine/InstCombine.h>
 #include <llvm/Transforms/Scalar/ADCE.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -183,9 +184,14 @@ private:
         I.setMetadata(LLVMContext::MD_noalias_addrspace, nullptr);
   }
 
-  /// Without InstCombine, whose time is quadratic in a block's length. The back end folds what it would have.
+  /// LLVM's simplifiers take quadratic time on large functions. The back end folds whatever is left here.
   void cleanUp() {
-    runPass(EarlyCSEPass(), *F, Placer.FAM);
+    constexpr unsigned MostBlocks = 256, LongestBlock = 1024;
+if (F->size() <= MostBlocks) {
+runPass(EarlyCSEPass(), *F, Placer.FAM);
+if (all_of(*F, [](BasicBlock &Block) { return Block.size() <= LongestBlock; }))
+runPass(InstCombinePass(), *F, Placer.FAM);
+}
     runPass(ADCEPass(), *F, Placer.FAM);
     Placer.forget(*F);
   }
