@@ -89,7 +89,8 @@ mod native {
             let within = file.strip_prefix("cpp")?;
             match within.parent().and_then(Path::file_name) {
                 Some(folder) => {
-                    *joined.entry(out.join(folder).with_extension("cpp")).or_default() += &format!("#include {within:?}\n");
+                    *joined.entry(out.join(folder).with_extension("cpp")).or_default() +=
+                        &format!("#include {within:?}\n");
                 }
                 None => units.push(file),
             }
@@ -102,7 +103,8 @@ mod native {
         let mut hasher = DefaultHasher::new();
         (format!("{:?}", cpp.try_get_compiler()?.to_command()), llvm_version).hash(&mut hasher);
         let (sources, headers) = (files_under(Path::new("cpp"), "cpp")?, files_under(Path::new("cpp"), "h")?);
-for file in sources.iter().chain(&headers).map(PathBuf::as_path).chain([Path::new("build.rs")]) { (file, fs::read(file)?).hash(&mut hasher);
+        for file in sources.iter().chain(&headers).map(PathBuf::as_path).chain([Path::new("build.rs")]) {
+            (file, fs::read(file)?).hash(&mut hasher);
         }
         Ok(hasher.finish().to_string())
     }
