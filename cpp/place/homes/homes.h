@@ -43,14 +43,18 @@ public:
   llvm::Value *slab(const Object &Obj, const scratch_placement &Placement);
 
 private:
-  llvm::GlobalVariable *variableFor(const Object &Obj, const scratch_placement &Placement, llvm::Align Alignment);
+  llvm::GlobalVariable *makeVariable(uint64_t Bytes, llvm::Align Alignment);
+  /// The thread's granule in the first of all rows.
+  llvm::Value *column(unsigned Granule);
   llvm::Value *thread();
 
   Builder B;
   const scratch_target &Target;
   llvm::Value *Thread = nullptr;
-  llvm::DenseMap<unsigned, uint64_t> SlotBytes;
-  llvm::DenseMap<unsigned, llvm::GlobalVariable *> Variables;
+  /// All interleaved objects are in one variable, so that those with the same index share its address arithmetic.
+  llvm::GlobalVariable *Rows = nullptr;
+  llvm::DenseMap<unsigned, uint64_t> SlotStarts;
+  llvm::DenseMap<unsigned, llvm::Value *> Columns;
 };
 
 /// The thread's number within its block, in all three dimensions.

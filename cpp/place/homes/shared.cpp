@@ -3,6 +3,8 @@
 
 #include "place/homes/homes.h"
 
+#include <llvm/ADT/MapVector.h>
+
 using namespace llvm;
 using namespace scratch;
 
@@ -10,9 +12,10 @@ namespace {
 
 class Interleaved : public AddressedStorage {
 public:
-  /// Column is the thread's granule in the first row. Rest holds the bytes from the split on, at their own offsets.
-  Interleaved(Value *Column, const scratch_placement &Layout, Value *Rest, unsigned GenericSpace)
-      : AddressedStorage(Layout.unit), Column(Column), Layout(Layout), Rest(Rest), GenericSpace(GenericSpace) {}
+  /// The thread's first granule is Start bytes after Column. Rest holds the bytes from the split on, at their offsets.
+  Interleaved(Value *Column, int64_t Start, const scratch_placement &Layout, Value *Rest, unsigned GenericSpace)
+      : AddressedStorage(Layout.unit), Column(Column), Start(Start), Layout(Layout), Rest(Rest),
+        GenericSpace(GenericSpace) {}
 
 private:
   Value *address(Builder &B, Place At) override {
@@ -32,15 +35,16 @@ private:
     if (!At.Offsets.agreesModulo(Granule)) {
       Value *Offset = At.sum(B), *Within = B.CreateAnd(Offset, Granule - 1);
       Value *Row = B.CreateMul(B.CreateAnd(Offset, wrapped32(B, -Granule)), B.getInt32(Threads));
-      return B.CreatePtrAdd(Column, B.CreateAdd(Row, Within));
+      return B.CreatePtrAdd(B.CreatePtrAdd(Column, B.CreateAdd(Row, Within)), wrapped32(B, Start));
     }
     // Rows are Granule * Threads long, so the offset of a granule's start only needs scaling by Threads.
     int64_t Within = At.Offsets.First % Granule;
     Value *Address = At.Variable ? B.CreatePtrAdd(Column, B.CreateNSWMul(At.Variable, B.getInt32(Threads))) : Column;
-    return B.CreatePtrAdd(Address, wrapped32(B, (At.Constant - Within) * Threads + Within));
+    return B.CreatePtrAdd(Address, wrapped32(B, Start + (At.Constant - Within) * Threads + Within));
   }
 
   Value *Column;
+  int64_t Start;
   scratch_placement Layout;
   Value *Rest;
   unsigned GenericSpace;
@@ -102,11 +106,17 @@ private:
 SharedMemory::SharedMemory(Instruction &Start, const scratch_target &Target, ArrayRef<scratch_placement> Placements)
     : B(&Start), Target(Target) {
   B.SetCurrentDebugLocation({});
+  MapVector<unsigned, uint64_t> SlotBytes;
   for (const scratch_placement &P : Placements)
-    if (P.form == SCRATCH_FORM_INTERLEAVED || P.form == SCRATCH_FORM_SLAB) {
-      uint64_t PerThread = P.form == SCRATCH_FORM_SLAB ? P.unit : P.split - P.begin;
-      SlotBytes[P.slot] = std::max(SlotBytes.lookup(P.slot), PerThread * P.threads);
-    }
+    if (P.form == SCRATCH_FORM_INTERLEAVED)
+      SlotBytes[P.slot] = std::max(SlotBytes.lookup(P.slot), uint64_t(P.split - P.begin) * P.threads);
+  uint64_t Total = 0;
+  for (auto [Slot, Bytes] : SlotBytes) {
+    SlotStarts[Slot] = Total;
+    Total += alignTo(Bytes, WidestPiece);
+  }
+  if (Total)
+    Rows = makeVariable(Total, Align(WidestPiece));
 }
 
 Value *SharedMemory::thread() {
@@ -115,21 +125,19 @@ Value *SharedMemory::thread() {
   return Thread;
 }
 
-GlobalVariable *SharedMemory::variableFor(const Object &Obj, const scratch_placement &Placement, Align Alignment) {
-  GlobalVariable *&Variable = Variables[Placement.slot];
-  if (!Variable) {
-    Type *Contents = ArrayType::get(B.getInt32Ty(), wordsIn(SlotBytes.lookup(Placement.slot)));
-    Variable = new GlobalVariable(*Obj.Variables.front().Alloca->getModule(), Contents, /*isConstant=*/false,
-                                  GlobalValue::InternalLinkage, UndefValue::get(Contents), "scratch_shared", nullptr,
-                                  GlobalValue::NotThreadLocal, Target.shared_space);
-    Variable->setAlignment(Alignment);
-  }
+GlobalVariable *SharedMemory::makeVariable(uint64_t Bytes, Align Alignment) {
+  Type *Contents = ArrayType::get(B.getInt32Ty(), wordsIn(Bytes));
+  auto *Variable = new GlobalVariable(*B.GetInsertBlock()->getModule(), Contents, /*isConstant=*/false,
+                                      GlobalValue::InternalLinkage, UndefValue::get(Contents), "scratch_shared",
+                                      nullptr, GlobalValue::NotThreadLocal, Target.shared_space);
+  Variable->setAlignment(Alignment);
   return Variable;
 }
 
-std::unique_ptr<Storage> SharedMemory::interleave(const Object &Obj, const scratch_placement &Placement,
-                                                  Temporaries &Slots) {
-  unsigned Granule = Placement.unit;
+Value *SharedMemory::column(unsigned Granule) {
+  Value *&Column = Columns[Granule];
+  if (Column)
+    return Column;
   Value *Position = nullptr;
   if (Granule >= WordBytes) {
     Position = B.CreateNUWMul(thread(), B.getInt32(Granule));
@@ -141,8 +149,13 @@ std::unique_ptr<Storage> SharedMemory::interleave(const Object &Obj, const scrat
     Position = B.CreateAdd(Position, B.CreateMul(B.CreateAnd(Group, Sharers - 1), B.getInt32(Granule)));
     Position = B.CreateAdd(Position, B.CreateMul(B.CreateLShr(Group, Log2_32(Sharers)), B.getInt32(Pass)));
   }
-  Value *Column = B.CreatePtrAdd(variableFor(Obj, Placement, Align(std::max(Granule, WordBytes))), Position);
-  auto Inside = std::make_unique<Interleaved>(Column, Placement, Obj.Variables.front().Alloca, Target.generic_space);
+  return Column = B.CreatePtrAdd(Rows, Position);
+}
+
+std::unique_ptr<Storage> SharedMemory::interleave(const Object &Obj, const scratch_placement &Placement,
+                                                  Temporaries &Slots) {
+  auto Inside = std::make_unique<Interleaved>(column(Placement.unit), SlotStarts.lookup(Placement.slot), Placement,
+                                              Obj.Variables.front().Alloca, Target.generic_space);
 
   BitVector Outside(wordsIn(Obj.Bytes), true);
   Outside.reset(Placement.begin / WordBytes, std::min<uint64_t>(wordsIn(Placement.end), Outside.size()));
@@ -154,5 +167,5 @@ std::unique_ptr<Storage> SharedMemory::interleave(const Object &Obj, const scrat
 
 Value *SharedMemory::slab(const Object &Obj, const scratch_placement &Placement) {
   Value *Position = B.CreateNUWMul(thread(), B.getInt32(Placement.unit));
-  return B.CreateInBoundsPtrAdd(variableFor(Obj, Placement, Obj.Alignment), Position);
+  return B.CreateInBoundsPtrAdd(makeVariable(uint64_t(Placement.unit) * Placement.threads, Obj.Alignment), Position);
 }
