@@ -4,8 +4,10 @@
 #include "place/homes/homes.h"
 
 #include <llvm/ADT/MapVector.h>
+#include <llvm/IR/PatternMatch.h>
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 using namespace scratch;
 
 namespace {
@@ -39,8 +41,22 @@ private:
     }
     // Rows are Granule * Threads long, so the offset of a granule's start only needs scaling by Threads.
     int64_t Within = At.Offsets.First % Granule;
-    Value *Address = At.Variable ? B.CreatePtrAdd(Column, B.CreateNSWMul(At.Variable, B.getInt32(Threads))) : Column;
+    Value *Address = At.Variable ? B.CreatePtrAdd(Column, scaled(B, At.Variable, Threads)) : Column;
     return B.CreatePtrAdd(Address, wrapped32(B, Start + (At.Constant - Within) * Threads + Within));
+  }
+
+  /// Widens the index before scaling it. The other way round, a loop cannot step the whole address.
+  Value *scaled(Builder &B, Value *Offset, int64_t Factor) const {
+    Value *Index = nullptr;
+    const APInt *Scale = nullptr;
+    if (match(Offset, m_NSWMul(m_Value(Index), m_APInt(Scale))) && Scale->abs().ule(SCRATCH_LARGEST_OBJECT)) {
+      Offset = Index;
+      Factor *= Scale->getSExtValue();
+    }
+    if (match(Offset, m_NSWTrunc(m_Value(Index))))
+      Offset = Index;
+    Type *Width = B.GetInsertBlock()->getDataLayout().getIndexType(Column->getType());
+    return B.CreateNSWMul(B.CreateSExtOrTrunc(Offset, Width), ConstantInt::getSigned(Width, Factor));
   }
 
   Value *Column;

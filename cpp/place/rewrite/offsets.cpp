@@ -89,7 +89,8 @@ PointerOffsets::Offset PointerOffsets::step(Builder &B, GetElementPtrInst &Step)
     }
     // Within the object, and less a small constant, the product is small. Saying so lets a loop step the address.
     bool IsSmall = Step.isInBounds() && Terms.size() == 1 && Fixed.abs().ule(SCRATCH_LARGEST_OBJECT);
-    Index = B.CreateSExtOrTrunc(Index, Narrowest);
+    bool IsWider = Index->getType()->getIntegerBitWidth() > Narrowest->getBitWidth();
+    Index = IsWider ? B.CreateTrunc(Index, Narrowest, "", /*IsNUW=*/false, IsSmall) : B.CreateSExt(Index, Narrowest);
     if (!Scale.isOne())
       Index = B.CreateMul(Index, B.getInt(Scale.zextOrTrunc(Narrowest->getBitWidth())), "", /*HasNUW=*/false, IsSmall);
     Varying = Varying ? B.CreateAdd(Varying, Index) : Index;
