@@ -14,6 +14,8 @@ use std::collections::BTreeMap;
 const MOST_SWEEPS: usize = 4;
 /// Under `speed`, the share of the register limit that is left for errors in the estimate.
 const REGISTER_MARGIN: u32 = 8;
+/// Under `speed`, the instructions that each access may take without counting as growth.
+const GROWTH_EACH: f64 = 8.0;
 /// The block size assumed for a function that is not a kernel.
 const USUAL_BLOCK: u32 = 256;
 
@@ -110,6 +112,8 @@ struct Search<'a> {
     /// The objects, those with the least freedom first.
     order: Vec<usize>,
     unchanged: Total,
+    /// The most instructions that the choices may add.
+    most_growth: f64,
     /// The block sizes to plan for, with the unchanged kernel's time at each.
     baselines: Vec<(u32, Prediction)>,
 }
@@ -123,8 +127,23 @@ impl<'a> Search<'a> {
         let unchanged = choices.iter().fold(Total::default(), |sum, choices| sum + choices[0].1);
         let likely = &setting.machine.launch.likely_block_sizes;
         let is_open = matches!(setting.role, Role::Kernel(bounds) if bounds.block_size.is_none()) && !likely.is_empty();
-        let mut search =
-            Self { facts, setting, budget, threads, guard, choices, order, unchanged, baselines: Vec::new() };
+        let costs = setting.machine.costs;
+        let accesses: usize = facts.objects.iter().map(|object| object.accesses.len()).sum();
+        let for_speed = f64::from(costs.speed_growth) * 2.0 + GROWTH_EACH * accesses as f64;
+        let is_voluntary = unchanged.shortfall == Shortfall::default();
+        let most_growth = f64::from(costs.most_growth).min(if is_voluntary { for_speed } else { f64::INFINITY });
+        let mut search = Self {
+            facts,
+            setting,
+            budget,
+            threads,
+            guard,
+            choices,
+            order,
+            unchanged,
+            most_growth,
+            baselines: Vec::new(),
+        };
         let sizes = if is_open { likely.clone() } else { vec![threads] };
         search.baselines =
             sizes.into_iter().map(|size| (size, search.time(&unchanged, &Ledger::default(), size))).collect();
@@ -161,7 +180,7 @@ impl<'a> Search<'a> {
         };
         if taken.registers > most_registers.into()
             || taken.shared_bytes > budget.shared.unwrap_or(0).into()
-            || total.growth > self.setting.machine.costs.most_growth.into()
+            || total.growth > self.most_growth
         {
             return None;
         }

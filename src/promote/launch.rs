@@ -50,6 +50,14 @@ impl Launches {
         }
     }
 
+    /// Unless asked for a number of resident blocks, ptxas may spill to fit one more. Asking for one stops that.
+    pub fn forbid_spilling_for_occupancy(&self, kernel: Function, launch: &Launch) {
+        let is_unasked = self.bounds.block_size.is_some() && self.bounds.resident_blocks.is_none();
+        if let Some(key) = launch.resident_blocks_attribute.as_ref().filter(|_| is_unasked) {
+            kernel.set_attribute(key, "1");
+        }
+    }
+
     /// Makes the promise the kernel's bound, so that the driver refuses a launch that breaks it.
     pub fn rely_on_promise(&self, kernel: Function, launch: &Launch) {
         if let (Some(key), Some(bound)) = (&launch.bound_attribute, &self.promised) {

@@ -19,6 +19,9 @@ const PLACED: &str = "scratch-placed";
 /// The attribute that tells a later run how much of the shared budget a kernel has spent.
 const SPENT: &str = "scratch-shared-bytes";
 
+/// With more words than this in registers, the back end may prefer to spill some.
+const MANY_REGISTERS: u32 = 32;
+
 /// Returns whether the module changed.
 pub fn run(
     unit: &Unit,
@@ -139,6 +142,9 @@ impl<'a> Promotion<'a> {
             if let (Some((kernel, plan)), Some(machine), Some(launches)) = (placed, self.machine, launches) {
                 if plan.takes_registers {
                     launches.rely_on_promise(kernel, machine.launch);
+                }
+                if self.policy == Policy::Eliminate && plan.registers > MANY_REGISTERS {
+                    launches.forbid_spilling_for_occupancy(kernel, machine.launch);
                 }
                 if let (Some(key), Some(cap)) = (&machine.launch.register_cap_attribute, plan.cap) {
                     kernel.set_attribute(key, &cap.to_string());

@@ -2,6 +2,7 @@
 
 #include "place/study/analyses.h"
 
+#include <llvm/IR/DataLayout.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 using namespace llvm;

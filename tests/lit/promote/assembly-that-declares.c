@@ -19,6 +19,9 @@ __attribute__((device_kernel)) void ring(const unsigned *in, unsigned *out, int 
   }
 }
 #else
+#ifndef TEXT
+#define TEXT ""
+#endif
 #define IN_LOOP __asm__ volatile(TEXT)
 #include "Inputs/histogram.h"
 #endif

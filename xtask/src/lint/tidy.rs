@@ -35,11 +35,13 @@ pub fn check(files: &[PathBuf], jobs: Jobs) -> Result<()> {
 }
 
 fn kernel_flags(file: &Path) -> Result<&'static [&'static str]> {
-    let needs_gpu = fs::read_to_string(tools::root().join(file))?.contains("<gpuintrin.h>");
+    let text = fs::read_to_string(tools::root().join(file))?;
+    let needs_gpu = ["<gpuintrin.h>", "%amdgpu", "__builtin_amdgcn"].iter().any(|sign| text.contains(sign));
     Ok(match file.extension().and_then(|extension| extension.to_str()) {
         Some("cu") => &["--offload-device-only", "-nogpuinc", "-nogpulib", "--offload-arch=sm_90"],
         Some("hip") => &["--offload-device-only", "-nogpuinc", "-nogpulib", "--offload-arch=gfx942"],
         Some("cl") => &["-cl-std=CL2.0", "--target=amdgcn-amd-amdhsa", "-nogpulib"],
+        _ if text.contains("%nvptx") => &["--target=nvptx64-nvidia-cuda", "-march=sm_90", "-nogpulib"],
         _ if needs_gpu => &["--target=amdgcn-amd-amdhsa", "-nogpulib", "-ffreestanding"],
         _ => &[],
     })
