@@ -24,8 +24,8 @@ pub struct Plan {
     pub guard: Guard,
     /// The most threads of a block that get shared memory.
     pub threads: u32,
-    /// The register cap that the kernel now needs.
-    pub cap: Option<u32>,
+    /// The register cap that the kernel needs if its registers may grow.
+    cap: Option<u32>,
     /// Whether the kernel's registers may grow, so that the plan relies on its bound.
     pub takes_registers: bool,
     /// Whether the function's code may be replaced by a draft at all.
@@ -40,6 +40,17 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// The register cap that the kernel now needs.
+    pub fn cap(&self) -> Option<u32> {
+        self.cap.filter(|_| self.takes_registers)
+    }
+
+    /// The same plan for code that has been inlined or unrolled, which may itself take registers.
+    pub fn of_reshaped_code(mut self) -> Self {
+        self.takes_registers = true;
+        self
+    }
+
     pub fn moves(&self, index: usize) -> bool {
         self.placements[index].form != Form::Memory
     }
@@ -55,7 +66,7 @@ impl Plan {
             placements: vec![Placement::default(); facts.objects.len()],
             guard: Guard::None,
             threads: 0,
-            cap: budget.cap.filter(|_| takes_registers),
+            cap: budget.cap,
             takes_registers,
             may_change: budget.frozen.is_none(),
             has_spare_registers: budget.spare_registers() > 0,
@@ -278,9 +289,8 @@ impl<'a> Search<'a> {
         let (registers, shared_bytes) = (taken.registers as u32, taken.shared_bytes as u32);
         let unchanged = Plan { shortfall: self.unchanged.shortfall, ..Plan::unchanged(self.facts, self.budget) };
         let takes_registers = unchanged.takes_registers || picked().any(Choice::may_take_registers);
-        let cap = self.budget.cap.filter(|_| takes_registers);
         // A change that takes nothing cannot lose much, however wrong the prediction is.
-        let is_free = shared_bytes == 0 && registers <= WORD && cap.is_none();
+        let is_free = shared_bytes == 0 && registers <= WORD && !(takes_registers && self.budget.cap.is_some());
         let is_worthwhile = is_free || score.time * self.setting.machine.costs.least_gain <= 1.0;
         if !is_worthwhile && score.shortfall >= self.unchanged.shortfall {
             return unchanged;
@@ -300,7 +310,6 @@ impl<'a> Search<'a> {
             placements: picked().enumerate().map(place).collect(),
             guard: if shared_bytes == 0 { Guard::None } else { self.guard },
             threads: self.threads,
-            cap,
             takes_registers,
             gain: 1.0 / score.time,
             shortfall: score.shortfall,

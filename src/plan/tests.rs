@@ -86,7 +86,7 @@ fn a_hot_array_is_interleaved_at_the_width_of_its_elements() {
     for element in [1, 2, 4, 8, 16] {
         let (plan, _) = Case::new("sm_90", Some(128), [updated(128, element, Variation::Scattered, HOT)]).run();
         assert_eq!((plan.placements[0].form, plan.placements[0].unit), (Form::Interleaved, element));
-        assert_eq!((plan.shared_bytes, plan.guard, plan.cap), (128 * 128, Guard::None, None));
+        assert_eq!((plan.shared_bytes, plan.guard, plan.cap()), (128 * 128, Guard::None, None));
     }
 }
 
@@ -110,7 +110,8 @@ fn a_vector_serves_an_index_that_all_threads_share() {
 
 #[test]
 fn a_cold_array_does_not_take_the_cache_of_scattered_loads() {
-    let mut case = Case::new("sm_90", Some(128), [updated(256, WORD, Variation::Drifting, HOT / 2.0)]);
+    let mut case = Case::new("sm_90", Some(128), [updated(256, WORD, Variation::Drifting, HOT / 10.0)]);
+    case.facts.workload.instructions = HOT;
     assert_eq!(case.forms(), [Form::Interleaved]);
     (case.facts.workload.scattered_accesses, case.facts.workload.scattered_waits) = (HOT, HOT);
     assert_eq!(case.forms(), [Form::Memory]);
@@ -177,11 +178,11 @@ fn objects_overlay_only_if_their_lifetimes_and_layouts_allow() {
 fn a_kernel_without_a_bound_is_guarded_and_capped() {
     let mut case = Case::new("sm_90", None, [histogram(128)]);
     let (plan, why) = case.run();
-    assert_eq!((plan.guard, plan.threads, plan.cap, why[0].code), (Guard::Thread, 256, Some(64), "split-threads"));
+    assert_eq!((plan.guard, plan.threads, plan.cap(), why[0].code), (Guard::Thread, 256, Some(64), "split-threads"));
     case.facts.surroundings.convergent = true;
     assert_eq!(case.run().0.guard, Guard::Block);
     case.facts.workload.live_words = 70;
-    assert_eq!((case.run().0.cap, case.first().code), (None, "no-launch-bound"));
+    assert_eq!((case.run().0.cap(), case.first().code), (None, "no-launch-bound"));
 }
 
 #[test]
@@ -219,7 +220,7 @@ fn a_constant_table_needs_no_bound_and_no_cap() {
     table.accesses[1] = Access { frequency: 1.0, bytes: 512, writes: true, ..Access::default() };
     let mut case = Case::new("sm_90", None, [table]);
     case.facts.workload.live_words = 100;
-    assert_eq!((case.forms(), case.run().0.cap), (vec![Form::Origin], None));
+    assert_eq!((case.forms(), case.run().0.cap()), (vec![Form::Origin], None));
 }
 
 #[test]

@@ -25,7 +25,7 @@ pub fn best_draft<'a>(study: Study<'a>, setting: &Setting) -> (Study<'a>, Plan) 
     {
         let tried = plan(draft.facts(), setting);
         if inlining_helps((best.0.facts(), &best.1), (draft.facts(), &tried), setting) {
-            best = (draft, tried);
+            best = (draft, tried.of_reshaped_code());
         }
     }
 
@@ -36,7 +36,6 @@ pub fn best_draft<'a>(study: Study<'a>, setting: &Setting) -> (Study<'a>, Plan) 
         && let Some(draft) = best.0.unrolled(growth, &chosen)
     {
         let tried = plan(draft.facts(), setting);
-        tracing::trace!(tried.gain, facts = ?draft.facts(), "unrolled");
         // Trip counts are guessed before unrolling and known after, so the two gains are only roughly comparable. But
         // if the draft's plan prefers registers to the homes that it could have kept, they are better than those.
         let finds_registers =
@@ -46,7 +45,7 @@ pub fn best_draft<'a>(study: Study<'a>, setting: &Setting) -> (Study<'a>, Plan) 
             && tried.may_change
             && (tried.shortfall < best.1.shortfall || (tried.shortfall == best.1.shortfall && is_faster))
         {
-            best = (draft, tried);
+            best = (draft, tried.of_reshaped_code());
         }
     }
     best

@@ -146,7 +146,7 @@ impl<'a> Promotion<'a> {
                 if self.policy == Policy::Eliminate && plan.registers > MANY_REGISTERS {
                     launches.forbid_spilling_for_occupancy(kernel, machine.launch);
                 }
-                if let (Some(key), Some(cap)) = (&machine.launch.register_cap_attribute, plan.cap) {
+                if let (Some(key), Some(cap)) = (&machine.launch.register_cap_attribute, plan.cap()) {
                     kernel.set_attribute(key, &cap.to_string());
                 }
             }
