@@ -125,6 +125,8 @@ impl Subject {
         let shared_accesses = same_results(&before, &after, setting.bounded)?;
         if setting.name == "eliminate" {
             second_run::unchanged(&after, &self.through("scratch", &after, &options)?)?;
+        } else if setting.name == "speed-unbounded" {
+            ensure!(after == self.through(passes, &before, &options)?, "the same input gives another output");
         }
         Ok((after, shared_accesses))
     }

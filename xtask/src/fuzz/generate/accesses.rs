@@ -17,6 +17,8 @@ impl Generator<'_> {
 
     pub(super) fn load_from(&mut self, pointer: &Pointer, ty: &Type) -> String {
         let (volatile, align) = (self.volatility(pointer), self.claimed_align(pointer));
+        // The bytes of volatile accesses are counted, and a load that is split need not read padding.
+        let volatile = if is_dense(ty) { volatile } else { "" };
         let value = define!(self, "load {volatile}{ty}, {pointer}, align {align}");
         self.observe(ty, &value);
         value
@@ -24,6 +26,7 @@ impl Generator<'_> {
 
     pub(super) fn store_to(&mut self, pointer: &Pointer, ty: &Type) {
         let (value, volatile, align) = (self.value(ty), self.volatility(pointer), self.claimed_align(pointer));
+        let volatile = if is_dense(ty) { volatile } else { "" };
         put!(self, "store {volatile}{ty} {value}, {pointer}, align {align}");
     }
 
