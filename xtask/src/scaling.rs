@@ -27,7 +27,7 @@ pub struct Args {
     #[arg(long, default_values = ["policy=speed", "policy=eliminate;max-block-size=128"])]
     options: Vec<String>,
     /// How many the smaller input has
-    #[arg(long, default_value = "1000")]
+    #[arg(long, default_value = "300")]
     count: NonZeroUsize,
     /// Runs of each input; the median counts
     #[arg(long, default_value = "5")]

@@ -22,6 +22,9 @@ namespace {
 /// A loop that counts up to a run-time number, and walks no object, is usually over the kernel's input.
 constexpr double OverInput = 4;
 
+/// Each trip count that LLVM works out makes the next one slower, so later loops keep their guess.
+constexpr unsigned MostLoops = 1024;
+
 /// Data is less even than the tests below take it to be.
 constexpr double Rarest = 1.0 / 64;
 
@@ -109,7 +112,8 @@ Frequencies scratch::estimateFrequencies(Function &F, BlockOrder Blocks, ArrayRe
   DenseMap<const Loop *, double> Scale{{nullptr, 1.0 / BFI.getEntryFreq().getFrequency()}};
   for (Loop *L : LI.getLoopsInPreorder()) {
     double Outer = Scale.lookup(L->getParentLoop());
-    Scale[L] = std::min(1e30, Outer * correction(*L, Walks.lookup(L), BFI, SE));
+    double Own = Scale.size() <= MostLoops ? correction(*L, Walks.lookup(L), BFI, SE) : 1;
+    Scale[L] = std::min(1e30, Outer * Own);
   }
   Frequencies Result;
   for (BasicBlock *Block : Blocks)
