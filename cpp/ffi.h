@@ -67,8 +67,8 @@ static const uint32_t SCRATCH_NO_SPACE = 1 << 24;
 /* What studying and rewriting need of the descriptor. */
 typedef struct {
   uint32_t alloca_space, generic_space, shared_space, constant_space, argument_space, vgpr_space;
-  /* Run-time lanes of vectors wider than this go through scratch. */
-  uint32_t vector_words;
+  /* Run-time lanes go through scratch, but for powers of two of words up to the first, and any up to the second. */
+  uint32_t vector_words, any_vector_words;
   uint32_t banks;
   bool scalar_file;
   scratch_texts thread_index, block_size, stale_attributes;

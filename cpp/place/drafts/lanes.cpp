@@ -1,4 +1,4 @@
-// Run-time lanes of vector values.
+// Vector values that the back end sends through scratch: for a run-time lane, or to pack an odd number of bits.
 
 #include "place/drafts/drafts.h"
 #include "place/object.h"
@@ -45,9 +45,32 @@ void goThrough(AllocaInst &Slot, Instruction &I) {
   I.eraseFromParent();
 }
 
+/// Whether I packs a vector of bits, of a length that no register type has, into an integer.
+bool packsOddBits(const Instruction &I) {
+  auto *Vector = isa<BitCastInst>(I) ? dyn_cast<FixedVectorType>(I.getOperand(0)->getType()) : nullptr;
+  return Vector && Vector->isIntOrIntVectorTy(1) && I.getType()->isIntegerTy() &&
+         !isPowerOf2_32(Vector->getNumElements()) && Vector->getNumElements() < 64;
+}
+
+void packThrough(AllocaInst &Slot, Instruction &I) {
+  IRBuilder<> B(&I);
+  auto *Stored = cast<FixedVectorType>(Slot.getAllocatedType());
+  B.CreateAlignedStore(B.CreateZExt(I.getOperand(0), Stored), &Slot, Slot.getAlign());
+  Type *Word = B.getIntNTy(Stored->getNumElements() < 32 ? 32 : 64);
+  Value *Packed = ConstantInt::get(Word, 0);
+  for (unsigned Lane = 0; Lane < Stored->getNumElements(); ++Lane) {
+    Value *Bit = B.CreateLoad(B.getInt8Ty(), B.CreateInBoundsPtrAdd(&Slot, B.getInt32(Lane)));
+    Packed = B.CreateOr(B.CreateShl(B.CreateZExt(Bit, Word), Lane), Packed);
+  }
+  I.replaceAllUsesWith(B.CreateTrunc(Packed, I.getType()));
+  I.eraseFromParent();
+}
+
 } // namespace
 
 bool scratch::usesScratchForLane(const Instruction &I, const scratch_target &Target) {
+  if (packsOddBits(I))
+    return Target.vector_words != UINT32_MAX;
   if (!isa<ExtractElementInst, InsertElementInst>(I) || isa<Constant>(laneOf(I)))
     return false;
   auto *Vector = dyn_cast<FixedVectorType>(I.getOperand(0)->getType());
@@ -58,11 +81,11 @@ bool scratch::usesScratchForLane(const Instruction &I, const scratch_target &Tar
   uint64_t Bits = DL.getTypeSizeInBits(Element), Lanes = Vector->getNumElements();
   if (DL.isNonIntegralPointerType(Element) || (!Element->isIntegerTy() && !isPowerOf2_64(Bits)))
     return false;
-  // Register indexing picks a word or two and then a half or a byte. It does not take other widths, a word or two of
-  // bytes, or more lanes than the largest vector has words, unless those are exactly its halves.
-  uint64_t Words = Target.vector_words;
-  bool HasIndexableLanes = is_contained({16U, 32U, 64U}, Bits) || (Bits == 8 && Lanes > 8);
-  return Lanes > 1 && (!HasIndexableLanes || Bits * Lanes > 32 * Words || (Lanes > Words && Lanes != 2 * Words));
+  // Register indexing picks a word or two, and then a half. It does not take other widths, sizes that no register class
+  // has, or more lanes than the largest vector has words, unless those are exactly its halves.
+  uint64_t Widest = Target.vector_words, Words = divideCeil(Bits * Lanes, 32);
+  bool HasClass = Words <= Target.any_vector_words || (Words <= Widest && isPowerOf2_64(Words));
+  return Lanes > 1 && (!is_contained({16U, 32U, 64U}, Bits) || !HasClass || (Lanes > Widest && Lanes != 2 * Widest));
 }
 
 void scratch::exposeVectorLanes(Function &F, const scratch_target &Target) {
@@ -79,6 +102,6 @@ void scratch::exposeVectorLanes(Function &F, const scratch_target &Target) {
           new AllocaInst(Stored, Target.alloca_space, nullptr, Align(WidestPiece), "vector", F.getEntryBlock().begin());
       Slot->setMetadata(VectorValueMark, MDNode::get(F.getContext(), {}));
     }
-    goThrough(*Slot, I);
+    packsOddBits(I) ? packThrough(*Slot, I) : goThrough(*Slot, I);
   }
 }

@@ -57,6 +57,7 @@ impl<'a> Placer<'a> {
             vector_words: registers
                 .filter(|registers| registers.other_vectors_use_scratch)
                 .map_or(u32::MAX, |registers| registers.vector_words.iter().copied().max().unwrap_or(0)),
+            any_vector_words: registers.map_or(0, |registers| registers.any_vector_up_to),
             banks: shared.map_or(1, |shared| shared.banks),
             scalar_file: registers.is_some_and(|registers| registers.scalar_file),
             thread_index: lend(shared.map_or(&[], |shared| &shared.thread_index)),

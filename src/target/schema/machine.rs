@@ -50,7 +50,10 @@ section! {
         /// The sizes, in words, of the vectors whose lanes the back end indexes at run time without memory.
         #[serde(default)]
         pub vector_words: Vec<u32>,
-        /// The widest of those that stays in registers across a call.
+        /// The words up to which it does so for vectors of any size.
+        #[serde(default)]
+        pub any_vector_up_to: u32,
+        /// The widest vector that stays in registers across a call.
         pub widest_across_calls: Option<u32>,
         /// Whether the back end sends run-time lanes of other vectors through scratch.
         #[serde(default)]
