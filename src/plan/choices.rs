@@ -96,8 +96,9 @@ pub fn private_homes(machine: &Machine, object: &Object, may_use_vgpr_space: boo
         return Vec::new();
     }
     let words = object.words();
+    // A vector value is in registers already, but choosing among them still needs one to spare.
     let holding =
-        |registers, choice| Choice { registers: if object.traits.is_vector_value { 0 } else { registers }, ..choice };
+        |registers, choice| Choice { registers: if object.traits.is_vector_value { 1 } else { registers }, ..choice };
     let widest = machine.registers.widest_across_calls.filter(|_| object.traits.live_across_call).unwrap_or(u32::MAX);
     let lanes = machine.registers.vector_words.iter().copied().filter(|&lanes| (words..=widest).contains(&lanes)).min();
     let vector = lanes.filter(|_| words > 1 && object.window().is_some()).map(|lanes| {

@@ -3,8 +3,10 @@
 #include "place/drafts/drafts.h"
 #include "place/object.h"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/Support/KnownBits.h>
 
 using namespace llvm;
 using namespace scratch;
@@ -20,28 +22,60 @@ Type *storedElement(Type *Element) {
   return IntegerType::get(Element->getContext(), std::max<uint64_t>(8, PowerOf2Ceil(Element->getIntegerBitWidth())));
 }
 
-void goThrough(AllocaInst &Slot, Instruction &I) {
-  IRBuilder<> B(&I);
-  auto *Stored = cast<FixedVectorType>(Slot.getAllocatedType());
-  auto Resize = [&](Value *V, Type *To) { return V->getType() == To ? V : B.CreateZExtOrTrunc(V, To); };
-  B.CreateAlignedStore(Resize(I.getOperand(0), Stored), &Slot, Slot.getAlign());
+/// T, or words in place of its very narrow or very wide integers, which GlobalISel takes apart badly or not at all.
+Type *inWords(Type *T) {
+  uint64_t Lane = T->getScalarSizeInBits(), Total = T->isIntOrIntVectorTy() ? T->getPrimitiveSizeInBits() : 0;
+  bool IsAwkward = Total > 64 && Total % 32 == 0 && (Lane < 32 || Lane > 64);
+  return IsAwkward ? FixedVectorType::get(Type::getInt32Ty(T->getContext()), Total / 32) : T;
+}
 
+Value *toWords(IRBuilder<> &B, Value *V) {
+  Type *Words = inWords(V->getType());
+  if (Words == V->getType())
+    return V;
+  while (auto *Cast = dyn_cast<BitCastInst>(V))
+    V = Cast->getOperand(0);
+  // One poison lane would spread to its whole word.
+  return B.CreateBitCast(V->getType()->getScalarSizeInBits() % 32 ? B.CreateFreeze(V) : V, Words);
+}
+
+Value *addressOfLane(IRBuilder<> &B, AllocaInst &Slot, const Instruction &I) {
+  auto *Stored = cast<FixedVectorType>(Slot.getAllocatedType());
+  Type *Element = Stored->getElementType();
   // A lane out of range only gives poison, so it must not become a wild access.
   Value *Lane = B.CreateFreeze(B.CreateZExtOrTrunc(laneOf(I), B.getInt32Ty()));
   unsigned Last = Stored->getNumElements() - 1;
-  Lane = isMask_32(Last) ? B.CreateAnd(Lane, Last) : B.CreateBinaryIntrinsic(Intrinsic::umin, Lane, B.getInt32(Last));
-  Type *Element = Stored->getElementType();
-  Value *Address = B.CreateInBoundsGEP(Element, &Slot, Lane);
-  Align Alignment = commonAlignment(Slot.getAlign(), I.getDataLayout().getTypeStoreSize(Element));
+  if (!isMask_32(Last))
+    return B.CreateInBoundsGEP(Element, &Slot, B.CreateBinaryIntrinsic(Intrinsic::umin, Lane, B.getInt32(Last)));
+  // Freezing hides the known bits, which say how few lanes can be meant.
+  KnownBits Known = computeKnownBits(laneOf(I), I.getDataLayout()).zextOrTrunc(32);
+  Value *Start = B.CreateInBoundsGEP(Element, &Slot, B.CreateAnd(Lane, ~(Known.Zero | Known.One) & Last));
+  return B.CreateInBoundsGEP(Element, Start, B.getInt(Known.One & Last));
+}
 
-  Value *Result = nullptr;
-  if (isa<InsertElementInst>(I)) {
-    B.CreateAlignedStore(Resize(I.getOperand(1), Element), Address, Alignment);
-    Result = B.CreateAlignedLoad(Stored, &Slot, Slot.getAlign());
-  } else {
-    Result = B.CreateAlignedLoad(Element, Address, Alignment);
-  }
-  I.replaceAllUsesWith(Resize(Result, I.getType()));
+void goThrough(AllocaInst &Slot, Instruction &I) {
+  IRBuilder<> B(&I);
+  auto *Stored = cast<FixedVectorType>(Slot.getAllocatedType());
+  Type *Element = Stored->getElementType();
+  auto Resize = [&](Value *V, Type *To) { return V->getType() == To ? V : B.CreateZExtOrTrunc(V, To); };
+  auto Store = [&](Value *V, Type *As, Value *To, Align Alignment) {
+    B.CreateAlignedStore(toWords(B, Resize(V, As)), To, Alignment);
+  };
+  auto Load = [&](Type *As, Value *From, Align Alignment) {
+    return Resize(B.CreateBitCast(B.CreateAlignedLoad(inWords(As), From, Alignment), As), I.getType());
+  };
+  Store(I.getOperand(0), Stored, &Slot, Slot.getAlign());
+  Value *Address = addressOfLane(B, Slot, I);
+  Align Alignment = commonAlignment(Slot.getAlign(), I.getDataLayout().getTypeStoreSize(Element));
+  bool Inserts = isa<InsertElementInst>(I);
+  if (Inserts)
+    Store(I.getOperand(1), Element, Address, Alignment);
+  Value *Result = Inserts ? Load(Stored, &Slot, Slot.getAlign()) : Load(Element, Address, Alignment);
+  if (auto *FromWords = dyn_cast<BitCastInst>(Result))
+    for (User *U : make_early_inc_range(I.users()))
+      if (isa<BitCastInst>(U))
+        U->setOperand(0, FromWords->getOperand(0));
+  I.replaceAllUsesWith(Result);
   I.eraseFromParent();
 }
 

@@ -40,6 +40,9 @@ int wordsOf(const Instruction &I, const Profile &Facts, const scratch_target &Ta
     return 0;
   if (Facts.Private.contains(&I))
     return isa<CastInst>(I) ? 0 : 1;
+  // Arithmetic on a vector of bytes is done with a register for each.
+  if (auto *Vector = dyn_cast<FixedVectorType>(T); Vector && isa<BinaryOperator>(I) && T->isIntOrIntVectorTy(8))
+    return std::min(Vector->getNumElements(), 1024U);
   return std::min<uint64_t>(wordsIn(I.getDataLayout().getTypeStoreSize(T)), 1024);
 }
 
