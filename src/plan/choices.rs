@@ -9,6 +9,17 @@ use crate::options::Policy;
 /// Choosing between two generic addresses, and accessing through the result.
 const SPLIT_INSTRUCTIONS: f64 = 10.0;
 
+impl Placement {
+    pub(super) fn is_in_registers(&self) -> bool {
+        matches!(self.form, Form::Selects | Form::Vector | Form::VgprSpace)
+    }
+
+    /// With no part left in scratch.
+    pub(super) fn is_in_shared(&self) -> bool {
+        self.form == Form::Slab || (self.form == Form::Interleaved && self.split == self.end)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Choice {
     pub placement: Placement,
@@ -25,14 +36,6 @@ pub struct Choice {
 impl Choice {
     pub fn form(&self) -> Form {
         self.placement.form
-    }
-
-    pub fn is_shared(&self) -> bool {
-        matches!(self.form(), Form::Interleaved | Form::Slab)
-    }
-
-    pub fn is_registers(&self) -> bool {
-        matches!(self.form(), Form::Selects | Form::Vector | Form::VgprSpace)
     }
 
     /// Whether the back end may need more registers for it than for scratch.

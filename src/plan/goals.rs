@@ -79,7 +79,7 @@ pub fn choices_for(
     let eliminates = setting.policy == Policy::Eliminate && demand != Demand::Leave;
     let total = |choice: &Choice| {
         let is_in = |home| {
-            if home == Wish::Registers { choice.is_registers() } else { choice.is_shared() && choice.left_bytes == 0 }
+            if home == Wish::Registers { choice.placement.is_in_registers() } else { choice.placement.is_in_shared() }
         };
         let demanded = [(Demand::Registers, Wish::Registers), (Demand::Shared, Wish::Shared)]
             .into_iter()

@@ -101,12 +101,9 @@ impl Teller<'_> {
         } else {
             self.why_moved(object, placement)
         };
-        let in_registers = matches!(placement.form, Form::Selects | Form::Vector | Form::VgprSpace);
-        let in_shared =
-            placement.form == Form::Slab || (placement.form == Form::Interleaved && placement.split == placement.end);
         let unmet = match demand {
-            Demand::Registers if !in_registers => "registers",
-            Demand::Shared if !in_shared => "shared memory",
+            Demand::Registers if !placement.is_in_registers() => "registers",
+            Demand::Shared if !placement.is_in_shared() => "shared memory",
             Demand::Conflicting => "two different homes",
             _ => return outcome,
         };

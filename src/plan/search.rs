@@ -258,12 +258,11 @@ impl<'a> Search<'a> {
         };
         let mut hottest = self.order.clone();
         hottest.sort_by(|&a, &b| heat(b).total_cmp(&heat(a)));
-        let whole_in_shared: Filter = |choice| choice.is_shared() && choice.left_bytes == 0;
         let starts: [(&[usize], Filter); 4] = [
             (&hottest, |_| true),
-            (&hottest, whole_in_shared),
+            (&hottest, |choice| choice.placement.is_in_shared()),
             (&self.order, |_| true),
-            (&self.order, Choice::is_registers),
+            (&self.order, |choice| choice.placement.is_in_registers()),
         ];
         let mut best = (vec![0; self.choices.len()], self.unchanged_score());
         for (order, preferred) in starts {

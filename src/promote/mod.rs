@@ -30,7 +30,7 @@ pub fn run(
     optimizing: bool,
     report: &mut Report,
 ) -> Result<bool, String> {
-    let policy = options.policy.unwrap_or(target.policy);
+    let (policy, promise) = policy_and_promise(options, target);
     *report = Report { target: target.name.clone(), policy, functions: Vec::new() };
     if !target.passes.promote && target.triple.is_empty() {
         return Ok(false);
@@ -45,7 +45,6 @@ pub fn run(
     let frame_attribute = target.shared.as_ref().and_then(|shared| shared.frame_attribute.as_deref());
     let layout =
         target.address_spaces.shared.zip(frame_attribute).and_then(|(space, key)| Layout::of(&placer, space, key));
-    let promise = options.max_block_size.or(target.max_block_size);
     let mut promotion = Promotion {
         machine,
         target,
@@ -66,6 +65,11 @@ pub fn run(
     Ok(promotion.changed)
 }
 
+/// The policy and the promised block size: the user's, else the descriptor's.
+fn policy_and_promise(options: &Options, target: &Descriptor) -> (Policy, Option<u32>) {
+    (options.policy.unwrap_or(target.policy), options.max_block_size.or(target.max_block_size))
+}
+
 /// Tells later runs that what a repair has just made of the placed functions is still as placement left them.
 pub fn renew_marks(unit: &Unit, target: &Descriptor, options: &Options) -> Result<(), String> {
     let placer = placer(unit, target)?;
@@ -78,7 +82,7 @@ pub fn renew_marks(unit: &Unit, target: &Descriptor, options: &Options) -> Resul
 /// What a plan depends on. Planning again would otherwise spend the registers and the growth a second time.
 fn mark(placer: &Placer, function: Function, options: &Options, target: &Descriptor) -> String {
     let Options { home, shared_budget, .. } = options;
-    let (policy, promise) = (options.policy.unwrap_or(target.policy), options.max_block_size.or(target.max_block_size));
+    let (policy, promise) = policy_and_promise(options, target);
     let state = format!("{policy} {promise:?} {home:?} {shared_budget:?} {}", placer.callees(function).len());
     let hash = state.bytes().fold(function.fingerprint(), |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
     format!("{hash:016x}")

@@ -29,7 +29,7 @@ public:
   }
 
   Value *load(Builder &B, Place At, Type *T) override {
-    bool Direct = isUnchanged(At, B.GetInsertBlock()->getDataLayout().getTypeStoreSize(T));
+    bool Direct = isUnchanged(At, bytesOf(B, T));
     return Direct ? Original->load(B, At, T) : Storage::load(B, At, T);
   }
 

@@ -12,6 +12,9 @@ namespace scratch {
 /// It folds constants only: a folder that reasons about values would see phis that are not complete yet.
 using Builder = llvm::IRBuilder<>;
 
+/// The bytes that storing a T writes.
+inline uint64_t bytesOf(Builder &B, llvm::Type *T) { return B.GetInsertBlock()->getDataLayout().getTypeStoreSize(T); }
+
 /// Little-endian. The bytes of the last word that lie beyond Size are zero.
 struct Bits {
   llvm::SmallVector<llvm::Value *, 4> Words;

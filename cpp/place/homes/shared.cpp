@@ -109,7 +109,7 @@ private:
   }
 
   bool isUndivided(Builder &B, Place At, Type *T) const {
-    uint64_t Bytes = B.GetInsertBlock()->getDataLayout().getTypeStoreSize(T);
+    uint64_t Bytes = bytesOf(B, T);
     return stretch(At, Bytes) == Bytes;
   }
 

@@ -5,8 +5,6 @@ using namespace scratch;
 
 namespace {
 
-uint64_t bytesOf(Builder &B, Type *T) { return B.GetInsertBlock()->getDataLayout().getTypeStoreSize(T); }
-
 Type *pieceType(Builder &B, unsigned Bytes) {
   return Bytes <= WordBytes ? static_cast<Type *>(B.getIntNTy(8 * Bytes))
                             : FixedVectorType::get(B.getInt32Ty(), Bytes / WordBytes);

@@ -12,8 +12,6 @@ namespace {
 
 Value *frozen(Builder &B, Value *V) { return isa<ConstantInt, ConstantFP, FreezeInst>(V) ? V : B.CreateFreeze(V); }
 
-uint64_t bytesOf(Builder &B, Type *T) { return B.GetInsertBlock()->getDataLayout().getTypeStoreSize(T); }
-
 /// How many of the bytes lie within the variable. Front ends do read a vector of three as one of four.
 uint64_t bytesWithin(const Site &Where, int64_t Distance, uint64_t Bytes) {
   return Where.Home ? std::clamp<int64_t>(Where.Limit - Where.At.Offsets.Last - Distance, 0, Bytes) : 0;
