@@ -70,9 +70,12 @@ typedef struct {
   /* Run-time lanes go through scratch, but for powers of two of words up to the first, and any up to the second. */
   uint32_t vector_words, any_vector_words;
   uint32_t banks;
-  bool scalar_file;
+  /* The most instructions in an unrolled loop of unknown length. With zero, such loops are left to LLVM. */
+  uint32_t batch_size;
+  bool scalar_file, atomic_updates;
   scratch_texts thread_index, block_size, stale_attributes;
   uint32_t packet_offsets[3];
+  scratch_text barrier;
   scratch_texts varying, space_queries, calling, library;
 } scratch_target;
 
@@ -191,6 +194,10 @@ typedef struct {
   uint32_t shared_bytes;
   uint64_t callee_object_bytes;
   bool dynamic_shared, unknown_callee, tests_spaces, has_calls, calls_defined, convergent, cannot_duplicate;
+  /* Whether a thread could be waiting for another by polling memory. */
+  bool may_poll;
+  /* Whether LLVM's unroller was kept off some of its loops. */
+  bool holds_loops;
 } scratch_surroundings;
 
 typedef struct {
@@ -237,6 +244,8 @@ typedef struct {
   const scratch_placement *placements;
   scratch_guard guard;
   uint32_t guard_limit;
+  /* In a block of up to this many times the limit, all threads get shared memory, one group after another. */
+  uint32_t turns;
 } scratch_plan;
 
 typedef struct scratch_placer scratch_placer;
@@ -247,10 +256,14 @@ scratch_placer *scratch_placer_new(scratch_unit *unit, const scratch_target *tar
 void scratch_placer_free(scratch_placer *placer);
 /* Whether `name` is an intrinsic without operands that gives an i32, or a pointer. */
 bool scratch_is_thread_query(LLVMModuleRef module, scratch_text name, bool gives_pointer);
+/* Whether `name` is an intrinsic that takes an i32 and gives nothing. */
+bool scratch_is_barrier(LLVMModuleRef module, scratch_text name);
 bool scratch_is_kernel(LLVMValueRef function);
 bool scratch_is_optimized(LLVMValueRef function);
 /* Whether the function has objects, or calls something. Otherwise there is nothing to study. */
 bool scratch_needs_study(scratch_placer *placer, LLVMValueRef function);
+/* Whether some loop uses its objects, and runs a number of times that is only known at run time. */
+bool scratch_has_open_loops(scratch_placer *placer, LLVMValueRef function);
 bool scratch_has_allocas_in(LLVMValueRef function, uint32_t space);
 /* The defined functions that it calls directly. The list is valid until the placer's next call. */
 const LLVMValueRef *scratch_callees(scratch_placer *placer, LLVMValueRef function, size_t *count);
@@ -264,7 +277,11 @@ scratch_study *scratch_study_new(scratch_placer *placer, LLVMValueRef function);
 /* Each studies a changed copy of what `base` studies, or returns null if there is nothing to change. */
 scratch_study *scratch_study_inlined(scratch_study *base, uint32_t growth, bool every_call);
 scratch_study *scratch_study_unrolled(scratch_study *base, uint32_t growth, const bool *objects);
+scratch_study *scratch_study_batched(scratch_study *base, uint32_t growth);
 const scratch_facts *scratch_study_facts(scratch_study *study);
+/* Keeps LLVM's vectoriser and unroller off the loops over these objects that the drafts above can do more with.
+ * Returns whether there were any. */
+bool scratch_study_hold_loops(scratch_study *study, const bool *objects);
 /* Returns the function, which is a new one if an argument had to change. Only freeing may follow. */
 LLVMValueRef scratch_study_apply(scratch_study *study, scratch_plan plan);
 void scratch_study_free(scratch_study *study);

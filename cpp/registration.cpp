@@ -49,6 +49,7 @@ void scratch_register(void *Builder, scratch_hooks Hooks) {
   };
   PB.registerPipelineStartEPCallback(Adding("scratch-repair"));
   PB.registerFullLinkTimeOptimizationEarlyEPCallback(Adding("scratch-repair"));
+  PB.registerOptimizerEarlyEPCallback(Adding("scratch-hold-loops"));
   PB.registerOptimizerLastEPCallback(
       [Adding](ModulePassManager &MPM, OptimizationLevel Level, ThinOrFullLTOPhase Phase) {
         // What is left before linking may still be freed at the link.

@@ -18,6 +18,7 @@ pub enum Pass {
     /// What joins its end.
     Place,
     Repair(Repair),
+    HoldLoops,
     Promote,
     LowerVgpr,
 }
@@ -38,6 +39,7 @@ impl Pass {
             "scratch-byval" => Self::Repair(Repair::Byval),
             "scratch-i128" => Self::Repair(Repair::I128),
             "scratch-guard-promotion" => Self::Repair(Repair::GuardPromotion),
+            "scratch-hold-loops" => Self::HoldLoops,
             "scratch-promote" => Self::Promote,
             "scratch-lower-vgpr" => Self::LowerVgpr,
             _ => return None,
@@ -89,6 +91,7 @@ impl Session {
         changed |= match pass {
             Pass::All | Pass::AllRepairs => repair::run(unit, &target, &repair::ALL),
             Pass::Repair(one) => repair::run(unit, &target, &[one]),
+            Pass::HoldLoops => optimizing && promote::hold_loops(unit, &target, &options)?,
             Pass::Place | Pass::Promote | Pass::LowerVgpr => false,
         };
         if pass == Pass::Place {

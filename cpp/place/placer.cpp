@@ -1,7 +1,6 @@
 #include "place/placer.h"
 
-#include "place/drafts/drafts.h"
-#include "place/study/analyses.h"
+#include "place/drafts/loops.h"
 
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/Analysis/CallGraph.h>
@@ -73,6 +72,17 @@ void noteCall(CallBase &Call, const scratch_target &Target, Summary &Into) {
     Into.UnknownCallee |= !startsWithAny(Name, Target.library) && !Call.doesNotAccessMemory();
 }
 
+/// Whether the instruction can see what another thread does while both run.
+bool mayPoll(const Instruction &I) {
+  auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call)
+    return (I.isAtomic() || I.isVolatile()) && !I.use_empty();
+  const Function *Callee = Call->getCalledFunction();
+  if (!Callee || !Callee->isIntrinsic())
+    return true;
+  return I.isVolatile() || (Callee->isTargetIntrinsic() && !Call->onlyReadsMemory());
+}
+
 Summary summarize(Function &F, const scratch_target &Target) {
   Summary Result;
   SmallPtrSet<Constant *, 16> Seen;
@@ -97,6 +107,9 @@ Summary summarize(Function &F, const scratch_target &Target) {
       Result.HasObjects |= usesScratchForLane(I, Target);
     }
     Result.CannotDuplicate |= I.getParent()->hasAddressTaken() || !canDuplicate(I);
+    if (MDNode *Properties = I.isTerminator() ? I.getMetadata(LLVMContext::MD_loop) : nullptr)
+      Result.HoldsLoops |= findOptionMDForLoopID(Properties, HeldMark) != nullptr;
+    Result.MayPoll |= mayPoll(I);
     Result.NumbersShared |= numbersShared(I, Target.shared_space);
     Result.UntracedVolatile |=
         I.isVolatile() && any_of(I.operands(), [&](Value *Operand) { return mayHideObject(Operand, F, Target); });
@@ -174,6 +187,8 @@ scratch_surroundings scratch_placer::surroundings(Function &F) {
   Result.has_calls = Own.HasCalls;
   Result.calls_defined = !Own.Callees.empty();
   Result.convergent = Own.Convergent;
+  Result.holds_loops = Own.HoldsLoops;
+  Result.may_poll = Own.MayPoll;
   Result.cannot_duplicate = Own.CannotDuplicate;
   if (F.hasKernelCallingConv()) {
     addAllBelow(F, Result);

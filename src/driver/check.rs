@@ -51,9 +51,11 @@ fn usable(layers: &Layers) -> Result<Descriptor, TargetError> {
             .map_err(|problem| layers.error("features", &problem))?;
     }
     if let Some(shared) = &target.shared {
-        for (key, names) in
-            [("shared.thread-index", &shared.thread_index[..]), ("shared.block-size", &shared.block_size)]
-        {
+        for (key, names) in [
+            ("shared.thread-index", &shared.thread_index[..]),
+            ("shared.block-size", &shared.block_size),
+            ("shared.barrier", shared.barrier.as_slice()),
+        ] {
             if let Some(name) = names.iter().find(|name| !llvm::is_intrinsic(name)) {
                 return Err(layers.error(key, &format!("this LLVM knows no intrinsic {:?}", shortened(name, 100))));
             }

@@ -136,15 +136,17 @@ impl Teller<'_> {
             }
             _ => (Home::Registers, "constant-offsets", "all its offsets are constant".into()),
         };
-        let (beyond, kept) = match self.plan.guard {
+        let (who, kept) = match self.plan.guard {
             Guard::None => return Explanation::new(home, code, format!("{how}, {}", self.motive(object))),
-            Guard::Thread => ("a block's first", "later threads"),
-            Guard::Block => ("blocks of up to", "larger blocks"),
+            Guard::Thread if self.plan.turns > 1 => (
+                format!("blocks of up to {} threads, {threads} at a time", self.plan.turns * threads),
+                "the later threads of larger ones",
+            ),
+            Guard::Thread => (format!("a block's first {threads} threads"), "later threads"),
+            Guard::Block => (format!("blocks of up to {threads} threads"), "larger blocks"),
         };
-        let reason = format!(
-            "the kernel has no launch bound, so its home is {} for {beyond} {threads} threads, and scratch for {kept}",
-            home.name()
-        );
+        let reason =
+            format!("the kernel has no launch bound, so its home is {} for {who}, and scratch for {kept}", home.name());
         Explanation::new(Home::Split, "split-threads", reason)
             .advising(format!("add launch bounds of {threads} or less"))
     }

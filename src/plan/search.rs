@@ -16,6 +16,9 @@ const MOST_SWEEPS: usize = 4;
 const REGISTER_MARGIN: u32 = 8;
 /// Under `speed`, the instructions that each access may take without counting as growth.
 const GROWTH_EACH: f64 = 8.0;
+/// Large blocks that take turns leave a multiprocessor nearly idle, which loses if the objects prove to be cold. So the
+/// largest need this predicted speed-up, and others their share of it.
+const LARGEST_TURNS_GAIN: f64 = 5.0;
 /// The block size assumed for a function that is not a kernel.
 const USUAL_BLOCK: u32 = 256;
 
@@ -24,6 +27,8 @@ pub struct Plan {
     pub guard: Guard,
     /// The most threads of a block that get shared memory.
     pub threads: u32,
+    /// Blocks of up to this many times `threads` all get it, one group of threads after another.
+    pub turns: u32,
     /// The register cap that the kernel needs if its registers may grow.
     cap: Option<u32>,
     /// Whether the kernel's registers may grow, so that the plan relies on its bound.
@@ -66,6 +71,7 @@ impl Plan {
             placements: vec![Placement::default(); facts.objects.len()],
             guard: Guard::None,
             threads: 0,
+            turns: 1,
             cap: budget.cap,
             takes_registers,
             may_change: budget.frozen.is_none(),
@@ -83,6 +89,7 @@ pub fn plan(facts: &Facts, setting: &Setting) -> Plan {
     let searches = layouts(facts, setting, &budget).into_iter().map(|(threads, guard)| {
         let search = Search::new(facts, setting, &budget, threads, guard);
         let (picks, score) = search.best();
+        tracing::trace!(threads, score.time, ?picks);
         (search, picks, score)
     });
     let best = searches.reduce(|best, next| if next.2 < best.2 { next } else { best });
@@ -162,15 +169,59 @@ impl<'a> Search<'a> {
     }
 
     fn time(&self, total: &Total, taken: &Ledger, block_size: u32) -> Prediction {
-        let placed = match self.guard {
-            _ if taken.shared_bytes == 0 || block_size <= self.threads => 1.0,
-            Guard::Thread => f64::from(self.threads) / f64::from(block_size),
-            Guard::Block | Guard::None => 0.0,
+        self.time_if(self.can_take_turns(), total, taken, block_size)
+    }
+
+    fn can_take_turns(&self) -> bool {
+        let machine = &self.setting.machine;
+        self.guard == Guard::Thread
+            && self.threads.is_multiple_of(machine.launch.wave_size)
+            && machine.shared.is_some_and(|shared| shared.barrier.is_some())
+            && !self.facts.surroundings.may_poll
+    }
+
+    /// Blocks of the likely sizes take turns, as planned. Larger ones do as long as that is clearly faster.
+    fn most_turns(&self, total: &Total, taken: &Ledger) -> u32 {
+        if !self.can_take_turns() || taken.shared_bytes == 0 {
+            return 1;
+        }
+        let mut turns = self.baselines.iter().map(|&(size, _)| size.div_ceil(self.threads)).max().unwrap_or(1);
+        let pays = |size| {
+            let stock = self.time_if(false, &self.unchanged, &Ledger::default(), size);
+            let gain = |takes_turns| 1.0 / self.time_if(takes_turns, total, taken, size).over(stock);
+            gain(true) > gain(false).max(LARGEST_TURNS_GAIN * f64::from(size) / f64::from(LARGEST_BLOCK))
+        };
+        while 2 * turns * self.threads <= LARGEST_BLOCK && pays(2 * turns * self.threads) {
+            turns *= 2;
+        }
+        turns
+    }
+
+    /// Whether the kernel's own bounds show that shared memory costs it no resident block, whatever its registers.
+    fn keeps_residents(&self, taken: &Ledger) -> bool {
+        let (Role::Kernel(bounds), machine) = (self.setting.role, &self.setting.machine) else { return false };
+        let blocks = |shared_bytes| {
+            let waves = self.threads.div_ceil(machine.launch.wave_size);
+            machine.unit.resident_blocks(self.budget.registers_with(0), shared_bytes, waves)
+        };
+        let own = self.facts.surroundings.shared_bytes;
+        bounds.block_size.is_some()
+            && bounds.resident_blocks.is_some_and(|asked| asked >= blocks(own))
+            && blocks(own + taken.shared_bytes as u32) == blocks(own)
+    }
+
+    fn time_if(&self, takes_turns: bool, total: &Total, taken: &Ledger, block_size: u32) -> Prediction {
+        let (placed, running) = match self.guard {
+            _ if taken.shared_bytes == 0 || block_size <= self.threads => (1.0, block_size),
+            Guard::Thread if takes_turns => (1.0, self.threads),
+            Guard::Thread => (f64::from(self.threads) / f64::from(block_size), block_size),
+            Guard::Block | Guard::None => (0.0, block_size),
         };
         let residence = |taken: &Ledger| Residence {
             threads: block_size,
             registers: self.budget.registers_with(taken.registers as u32),
             shared_bytes: self.facts.surroundings.shared_bytes + taken.shared_bytes as u32,
+            running,
         };
         let usage = total.usage * placed + self.unchanged.usage * (1.0 - placed);
         predict(
@@ -203,7 +254,8 @@ impl<'a> Search<'a> {
         let times = self.baselines.iter().map(|&(size, baseline)| self.time(&total, taken, size).over(baseline).ln());
         let time = (times.sum::<f64>() / self.baselines.len() as f64).exp();
         // Between equal predictions, the plan that takes less is the safer one.
-        let thrift = 1.0 + 4e-7 * taken.shared_bytes as f64 + 2e-4 * taken.registers as f64;
+        let each_byte = if self.keeps_residents(taken) { 4e-8 } else { 4e-7 };
+        let thrift = 1.0 + each_byte * taken.shared_bytes as f64 + 2e-4 * taken.registers as f64;
         Some(Score { shortfall, time: time * thrift })
     }
 
@@ -289,7 +341,9 @@ impl<'a> Search<'a> {
         let unchanged = Plan { shortfall: self.unchanged.shortfall, ..Plan::unchanged(self.facts, self.budget) };
         let takes_registers = unchanged.takes_registers || picked().any(Choice::may_take_registers);
         // A change that takes nothing cannot lose much, however wrong the prediction is.
-        let is_free = shared_bytes == 0 && registers <= WORD && !(takes_registers && self.budget.cap.is_some());
+        let is_free = (shared_bytes == 0 || self.keeps_residents(&taken))
+            && registers <= WORD
+            && !(takes_registers && self.budget.cap.is_some());
         let is_worthwhile = is_free || score.time * self.setting.machine.costs.least_gain <= 1.0;
         if !is_worthwhile && score.shortfall >= self.unchanged.shortfall {
             return unchanged;
@@ -305,9 +359,11 @@ impl<'a> Search<'a> {
             }
             placement
         };
+        let total = (0..picks.len()).fold(Total::default(), |sum, index| sum + self.choices[index][picks[index]].1);
         Plan {
             placements: picked().enumerate().map(place).collect(),
             guard: if shared_bytes == 0 { Guard::None } else { self.guard },
+            turns: self.most_turns(&total, &taken),
             threads: self.threads,
             takes_registers,
             gain: 1.0 / score.time,

@@ -178,11 +178,21 @@ fn objects_overlay_only_if_their_lifetimes_and_layouts_allow() {
 fn a_kernel_without_a_bound_is_guarded_and_capped() {
     let mut case = Case::new("sm_90", None, [histogram(128)]);
     let (plan, why) = case.run();
-    assert_eq!((plan.guard, plan.threads, plan.cap(), why[0].code), (Guard::Thread, 256, Some(64), "split-threads"));
+    assert_eq!((plan.guard, plan.threads, plan.cap(), why[0].code), (Guard::Thread, 128, Some(64), "split-threads"));
     case.facts.surroundings.convergent = true;
     assert_eq!(case.run().0.guard, Guard::Block);
     case.facts.workload.live_words = 70;
     assert_eq!((case.run().0.cap(), case.first().code), (None, "no-launch-bound"));
+}
+
+#[test]
+fn threads_take_turns_at_shared_memory_unless_one_may_wait_for_another() {
+    let mut case = Case::new("sm_90", None, [histogram(256)]);
+    assert_eq!((case.run().0.threads, case.run().0.turns), (128, 8));
+    case.facts.surroundings.may_poll = true;
+    assert_eq!(case.run().0.turns, 1);
+    // Before Volta, a barrier needs all threads at one instruction.
+    assert_eq!(Case::new("nvptx64", None, [histogram(256)]).run().0.turns, 1);
 }
 
 #[test]

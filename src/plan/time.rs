@@ -69,6 +69,8 @@ pub struct Residence {
     pub threads: u32,
     pub registers: u32,
     pub shared_bytes: u32,
+    /// Those of its threads that run at a time.
+    pub running: u32,
 }
 
 /// The size of the data behind scattered global accesses is not known, so there are two predictions.
@@ -99,7 +101,7 @@ pub fn predict(
     let wave = f64::from(machine.launch.wave_size);
     let waves_per_block = block.threads.div_ceil(machine.launch.wave_size);
     let blocks = f64::from(unit.resident_blocks(block.registers, block.shared_bytes, waves_per_block).max(1));
-    let waves = blocks * f64::from(waves_per_block);
+    let waves = blocks * f64::from(block.running.div_ceil(machine.launch.wave_size));
 
     let whole_cache = f64::from(unit.cache_bytes.max(1));
     let taken = if unit.shared_takes_cache { blocks * f64::from(unit.shared_taken(block.shared_bytes)) } else { 0.0 };

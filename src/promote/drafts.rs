@@ -1,4 +1,4 @@
-//! Plans a function as it is, then with calls inlined, then with loops unrolled, and keeps the best.
+//! Plans a function as it is, then with calls inlined, then with loops unrolled and batched, and keeps the best.
 
 use crate::llvm::placement::{Blocker, Form, Study, Unrolling};
 use crate::options::{Policy, Wish};
@@ -48,7 +48,26 @@ pub fn best_draft<'a>(study: Study<'a>, setting: &Setting) -> (Study<'a>, Plan) 
             best = (draft, tried.of_reshaped_code());
         }
     }
-    best
+    with_batches(&best.0, &best.1, setting).unwrap_or(best)
+}
+
+/// The model does not see how loads overlap. So in a kernel that changes anyway, this draft stands unless it costs an
+/// object its home.
+pub fn with_batches<'a>(study: &Study<'a>, best: &Plan, setting: &Setting) -> Option<(Study<'a>, Plan)> {
+    if !matches!(setting.role, Role::Kernel(_)) || !best.may_change {
+        return None;
+    }
+    let draft = study.batched(setting.machine.costs.speed_growth)?;
+    let tried = plan(draft.facts(), setting);
+    let stands = (may_reshape_loops(&tried) || (tried.may_change && study.facts().surroundings.holds_loops))
+        && tried.shortfall <= best.shortfall
+        && left_bytes(draft.facts(), &tried) <= left_bytes(study.facts(), best);
+    stands.then(|| (draft, tried.of_reshaped_code()))
+}
+
+/// Loops are only reshaped in a kernel whose registers change anyway.
+pub fn may_reshape_loops(plan: &Plan) -> bool {
+    plan.may_change && plan.takes_registers && plan.moves_anything()
 }
 
 fn bytes_where(facts: &Facts, wanted: impl Fn(usize) -> bool) -> u64 {

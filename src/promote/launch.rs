@@ -2,7 +2,7 @@
 
 use crate::llvm::placement::Function;
 use crate::options::LARGEST_BLOCK;
-use crate::plan::Bounds;
+use crate::plan::{Bounds, Plan};
 use crate::target::Launch;
 
 /// A kernel's launches, by its own attributes and the user's promise.
@@ -55,6 +55,16 @@ impl Launches {
         let is_unasked = self.bounds.block_size.is_some() && self.bounds.resident_blocks.is_none();
         if let Some(key) = launch.resident_blocks_attribute.as_ref().filter(|_| is_unasked) {
             kernel.set_attribute(key, "1");
+        }
+    }
+
+    /// Keeps what launched launching, once the plan may have changed the kernel's registers.
+    pub fn protect(&self, kernel: Function, launch: &Launch, plan: &Plan) {
+        if plan.takes_registers {
+            self.rely_on_promise(kernel, launch);
+        }
+        if let (Some(key), Some(cap)) = (&launch.register_cap_attribute, plan.cap()) {
+            kernel.set_attribute(key, &cap.to_string());
         }
     }
 

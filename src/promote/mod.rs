@@ -1,8 +1,11 @@
 //! `scratch-promote` and `scratch-lower-vgpr`: study each function, plan it, apply the plan, and tell the user.
 
 mod drafts;
+mod hold;
 mod launch;
 mod telling;
+
+pub use hold::hold_loops;
 
 use crate::llvm::Unit;
 use crate::llvm::placement::{Function, Layout, Placer, Study};
@@ -36,12 +39,7 @@ pub fn run(
         return Ok(false);
     }
     let mut placer = placer(unit, target)?;
-    let mut machine = Machine::of(target).filter(|_| target.passes.promote);
-    if let Some(machine) = &mut machine {
-        let triple = unit.triple();
-        let is_named = |system: &String| triple.split('-').any(|part| part == system);
-        machine.shared = machine.shared.filter(|shared| shared.operating_system.as_ref().is_none_or(is_named));
-    }
+    let machine = promoting_machine(unit, target);
     let frame_attribute = target.shared.as_ref().and_then(|shared| shared.frame_attribute.as_deref());
     let layout =
         target.address_spaces.shared.zip(frame_attribute).and_then(|(space, key)| Layout::of(&placer, space, key));
@@ -63,6 +61,15 @@ pub fn run(
     promotion.place_functions(&placer);
     promotion.conclude(&placer, report);
     Ok(promotion.changed)
+}
+
+/// Absent if the target does not promote.
+fn promoting_machine<'a>(unit: &Unit, target: &'a Descriptor) -> Option<Machine<'a>> {
+    let machine = Machine::of(target).filter(|_| target.passes.promote)?;
+    let triple = unit.triple();
+    let is_named = |system: &String| triple.split('-').any(|part| part == system);
+    let shared = machine.shared.filter(|shared| shared.operating_system.as_ref().is_none_or(is_named));
+    Some(Machine { shared, ..machine })
 }
 
 /// The policy and the promised block size: the user's, else the descriptor's.
@@ -115,10 +122,10 @@ fn place<'a>(function: Function<'a>, study: Study<'a>, setting: &Setting) -> (Fu
     let facts = study.facts();
     tracing::debug!(function = function.name(), plan.gain, plan.registers, plan.shared_bytes, plan.threads, ?facts.workload);
     tracing::trace!(?facts.objects, ?plan.placements);
-    if !plan.moves_anything() && (facts.dissolved.is_empty() || !plan.may_change) {
+    if !plan.moves_anything() && !(plan.takes_registers && plan.may_change) {
         return (function, study.into_facts(), plan, false);
     }
-    let (function, facts) = study.apply(&plan.placements, plan.guard, plan.threads);
+    let (function, facts) = study.apply(&plan);
     (function, facts, plan, true)
 }
 
@@ -144,14 +151,9 @@ impl<'a> Promotion<'a> {
             let role = Role::Kernel(launches.as_ref().map(|launches| launches.bounds).unwrap_or_default());
             let (account, placed) = self.visit(placer, kernel, role);
             if let (Some((kernel, plan)), Some(machine), Some(launches)) = (placed, self.machine, launches) {
-                if plan.takes_registers {
-                    launches.rely_on_promise(kernel, machine.launch);
-                }
+                launches.protect(kernel, machine.launch, &plan);
                 if self.policy == Policy::Eliminate && plan.registers > MANY_REGISTERS {
                     launches.forbid_spilling_for_occupancy(kernel, machine.launch);
-                }
-                if let (Some(key), Some(cap)) = (&machine.launch.register_cap_attribute, plan.cap()) {
-                    kernel.set_attribute(key, &cap.to_string());
                 }
             }
             self.accounts.insert((true, number), account);

@@ -9,7 +9,7 @@ use xtask::compile::target::Target;
 /// Two arrays: one whose address escapes on line 8, and one that can move.
 const ESCAPING: &str = "#include \"kernel.h\"
 namespace demo {
-__global__ void __launch_bounds__(64) leak(unsigned **slot, unsigned *data) {
+__global__ void __launch_bounds__(128) leak(unsigned **slot, unsigned *data) {
   unsigned kept[100];
   unsigned freed[40] = {};
   for (unsigned i = 0; i < data[0]; i++)
@@ -178,7 +178,7 @@ fn deny_fails_exactly_when_scratch_remains() {
         run.fails(1, &["scratch remains in `demo::leak("]);
         assert_eq!(serde_json::from_str::<Value>(&run.stdout).unwrap()["scratch_remains"], true);
     }
-    sandbox.front_end(&ESCAPING.replace("__global__ void __launch_bounds__(64)", "__device__ void"), "sm_90", "");
+    sandbox.front_end(&ESCAPING.replace("__global__ void __launch_bounds__(128)", "__device__ void"), "sm_90", "");
     sandbox.sh("scratch explain kernel.ll --deny").fails(1, &["a function that no kernel calls"]);
 }
 

@@ -92,6 +92,15 @@ scratch_study *studyDraft(scratch_placer &Placer, Function &Original, Function &
   return new scratch_study(Placer, Original, Draft, std::move(Dissolved));
 }
 
+/// Throws the draft away unless it has changed.
+scratch_study *studyIf(bool Changed, scratch_study &Base, Function &Draft) {
+  if (Changed)
+    return studyDraft(Base.Placer, *Base.Original, Draft, Base.Dissolved);
+  Base.Placer.forget(Draft);
+  Draft.eraseFromParent();
+  return nullptr;
+}
+
 /// A block whose address is taken cannot be copied.
 bool canDraft(Function &F) {
   return none_of(F, [](BasicBlock &Block) { return Block.hasAddressTaken(); });
@@ -144,9 +153,13 @@ scratch_study *scratch_study_unrolled(scratch_study *Base, uint32_t Growth, cons
   for (auto [Index, Obj] : enumerate(Base->Objects))
     if (Chosen[Index])
       Allocas.push_back(Map[Obj.Variables.front().Alloca]);
-  if (unrollLoops(Draft, Placer, Allocas, Growth))
-    return studyDraft(Placer, *Base->Original, Draft, Base->Dissolved);
-  Placer.forget(Draft);
-  Draft.eraseFromParent();
-  return nullptr;
+  return studyIf(unrollLoops(Draft, Placer, Allocas, Growth), *Base, Draft);
+}
+
+scratch_study *scratch_study_batched(scratch_study *Base, uint32_t Growth) {
+  if (!canDraft(*Base->Body) || !hasLoopsToBatch(*Base->Body, Base->Placer, Base->Objects))
+    return nullptr;
+  ValueToValueMapTy Map;
+  Function &Draft = copyOf(*Base->Body, Map);
+  return studyIf(batchLoops(Draft, Base->Placer, Growth), *Base, Draft);
 }

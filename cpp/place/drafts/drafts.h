@@ -11,6 +11,7 @@
 namespace scratch {
 
 struct Description;
+struct Object;
 
 /// Copies Blocks to the end of Into. Values that Map holds beforehand are substituted.
 void copyBlocks(llvm::ArrayRef<llvm::BasicBlock *> Blocks, llvm::Function &Into, llvm::ValueToValueMapTy &Map);
@@ -43,6 +44,11 @@ bool inlineCalls(llvm::Function &F, scratch_placer &Placer, unsigned &Growth, bo
 
 /// Unrolls the loops that make offsets into these allocas constant. Returns whether there were any.
 bool unrollLoops(llvm::Function &F, scratch_placer &Placer, llvm::ArrayRef<llvm::Value *> Allocas, unsigned Growth);
+
+/// Whether batchLoops would find anything to do.
+bool hasLoopsToBatch(llvm::Function &F, scratch_placer &Placer, llvm::ArrayRef<Object> Objects);
+/// Makes loops of run-time length over F's objects do several trips at a time. Returns whether there were any.
+bool batchLoops(llvm::Function &F, scratch_placer &Placer, unsigned Growth);
 
 /// Runs one of LLVM's function passes, out of sight of the host's instrumentation.
 template <typename Pass> void runPass(Pass ToRun, llvm::Function &F, llvm::FunctionAnalysisManager &FAM) {

@@ -1,20 +1,12 @@
 // Unrolls loops, from the outside in: an inner loop's trip count often becomes exact once the outer one is gone.
 
-#include "place/drafts/drafts.h"
-#include "place/study/analyses.h"
+#include "place/drafts/loops.h"
 
-#include <llvm/ADT/PostOrderIterator.h>
-#include <llvm/Analysis/AssumptionCache.h>
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Analysis/OptimizationRemarkEmitter.h>
-#include <llvm/Analysis/ScalarEvolution.h>
-#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Scalar/InstSimplifyPass.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
-#include <llvm/Transforms/Utils/LCSSA.h>
-#include <llvm/Transforms/Utils/LoopSimplify.h>
-#include <llvm/Transforms/Utils/UnrollLoop.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
 
 using namespace llvm;
 using namespace scratch;
@@ -22,37 +14,43 @@ using namespace scratch;
 namespace {
 
 /// The loop's instructions once it and the chosen loops inside it are unrolled.
-uint64_t unrolledSize(const Loop &L, const Unrollings &Chosen, const LoopInfo &LI) {
+uint64_t unrolledSize(Loop &L, const Unrollings &Chosen, const TripCounts &Trips) {
+  // What is computed from the counters of loops that are unrolled whole becomes constant.
+  SmallPtrSet<const Value *, 16> Folded;
+  auto Folds = [&](Instruction &I, Loop *Own) {
+    if (!isa<PHINode>(I))
+      return isa<BinaryOperator, CastInst, CmpInst, GetElementPtrInst>(I) && all_of(I.operands(), [&](Value *Operand) {
+               return isa<Constant, AllocaInst>(Operand) || Folded.contains(Operand);
+             });
+    auto *Counter = I.getType()->isIntegerTy() ? dyn_cast<SCEVAddRecExpr>(Trips.SE.getSCEV(&I)) : nullptr;
+    return Counter && Counter->getLoop() == Own && all_of(Counter->operands(), IsaPred<SCEVConstant>) &&
+           Chosen.contains(Own) && Chosen.lookup(Own) == Trips.most(*Own);
+  };
   uint64_t Size = 0;
-  for (const BasicBlock *Block : L.blocks()) {
+  for (BasicBlock *Block : L.blocks()) {
     uint64_t Copies = 1;
-    for (Loop *Inner = LI.getLoopFor(Block); Inner != L.getParentLoop(); Inner = Inner->getParentLoop())
+    Loop *Own = Trips.LI.getLoopFor(Block);
+    for (Loop *Inner = Own; Inner != L.getParentLoop(); Inner = Inner->getParentLoop())
       if (Chosen.contains(Inner))
         Copies = SaturatingMultiply<uint64_t>(Copies, Chosen.lookup(Inner));
-    Size = SaturatingMultiplyAdd<uint64_t>(Copies, Block->size(), Size);
+    for (Instruction &I : *Block)
+      if (Folds(I, Own))
+        Folded.insert(&I);
+      else
+        Size = SaturatingAdd(Size, Copies);
   }
   return Size;
 }
 
-bool canCopy(const Loop &L) {
-  return L.isSafeToClone() && all_of(L.blocks(), [](const BasicBlock *Block) { return all_of(*Block, canDuplicate); });
-}
-
 bool unrollOutermost(Function &F, scratch_placer &Placer, ArrayRef<WeakVH> Allocas, uint64_t Growth, bool IsFirst) {
   FunctionAnalysisManager &FAM = Placer.FAM;
-  runPass(LoopSimplifyPass(), F, FAM);
-  runPass(LCSSAPass(), F, FAM);
-  auto &LI = FAM.getResult<LoopAnalysis>(F);
-  auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
-  std::vector<BasicBlock *> Blocks;
-  append_range(Blocks, ReversePostOrderTraversal(&F));
+  std::vector<Object> Objects = prepareLoops(F, Placer);
+  TripCounts Trips(F, Objects, /*Walks=*/Placer.Target.batch_size > 0, FAM);
   SmallPtrSet<Value *, 8> Wanted(from_range, Allocas);
   Unrollings Chosen;
-  for (Object &Obj : findObjects(Blocks, Placer.Target))
-    if (Obj.isRewritable() && any_of(Obj.Variables, [&](const Variable &V) { return Wanted.contains(V.Alloca); })) {
-      findReach(Obj, SE);
-      findUnrollings(Obj, LI, SE, Chosen);
-    }
+  for (Object &Obj : Objects)
+    if (Obj.isRewritable() && any_of(Obj.Variables, [&](const Variable &V) { return Wanted.contains(V.Alloca); }))
+      findUnrollings(Obj, Trips, Chosen);
 
   SmallVector<std::pair<Loop *, unsigned>> Outermost;
   for (auto [L, Copies] : Chosen) {
@@ -60,7 +58,7 @@ bool unrollOutermost(Function &F, scratch_placer &Placer, ArrayRef<WeakVH> Alloc
     while (Outer && !Chosen.contains(Outer))
       Outer = Outer->getParentLoop();
     // Triangular nests end up much smaller than their bounds say.
-    uint64_t Size = unrolledSize(*L, Chosen, LI) / (IsFirst && !L->isInnermost() ? 2 : 1);
+    uint64_t Size = unrolledSize(*L, Chosen, Trips) / (IsFirst && !L->isInnermost() ? 2 : 1);
     if (!Outer && Size <= Growth && canCopy(*L)) {
       Growth -= Size;
       Outermost.emplace_back(L, Copies);
@@ -68,12 +66,14 @@ bool unrollOutermost(Function &F, scratch_placer &Placer, ArrayRef<WeakVH> Alloc
   }
   bool Changed = false;
   for (auto [L, Copies] : Outermost) {
+    bool IsWhole = Trips.endsWithObject(*L) && Copies == Trips.most(*L);
     UnrollLoopOptions Options{};
     Options.Count = Copies;
     Options.Force = true;
-    Changed |= UnrollLoop(L, Options, &LI, &SE, &FAM.getResult<DominatorTreeAnalysis>(F),
-                          &FAM.getResult<AssumptionAnalysis>(F), &FAM.getResult<TargetIRAnalysis>(F), /*ORE=*/nullptr,
-                          /*PreserveLCSSA=*/true) != LoopUnrollResult::Unmodified;
+    LoopUnrollResult Result = unroll(*L, Options, FAM);
+    if (IsWhole && Result == LoopUnrollResult::PartiallyUnrolled)
+      breakLoopBackedge(L, FAM.getResult<DominatorTreeAnalysis>(F), Trips.SE, Trips.LI, /*MSSA=*/nullptr);
+    Changed |= Result != LoopUnrollResult::Unmodified;
   }
   Placer.forget(F);
   return Changed;

@@ -36,11 +36,15 @@ llvm::GlobalVariable *makeTable(const Object &Obj, scratch_placer &Placer);
 class SharedMemory {
 public:
   /// Its code goes before Start, which must stay in place while this lives.
-  SharedMemory(llvm::Instruction &Start, const scratch_target &Target, llvm::ArrayRef<scratch_placement> Placements);
+  /// Unless Turn is zero, threads that many apart get the same part.
+  SharedMemory(llvm::Instruction &Start, const scratch_target &Target, llvm::ArrayRef<scratch_placement> Placements,
+               unsigned Turn);
 
   std::unique_ptr<Storage> interleave(const Object &Obj, const scratch_placement &Placement, Temporaries &Slots);
   /// The thread's own contiguous piece.
   llvm::Value *slab(const Object &Obj, const scratch_placement &Placement);
+  /// The variable that holds the interleaved objects, if there are any.
+  llvm::GlobalVariable *rows() const { return Rows; }
 
 private:
   llvm::GlobalVariable *makeVariable(uint64_t Bytes, llvm::Align Alignment);
@@ -50,6 +54,7 @@ private:
 
   Builder B;
   const scratch_target &Target;
+  unsigned Turn;
   llvm::Value *Thread = nullptr;
   /// All interleaved objects are in one variable, so that those with the same index share its address arithmetic.
   llvm::GlobalVariable *Rows = nullptr;
@@ -60,6 +65,8 @@ private:
 /// The thread's number within its block, in all three dimensions.
 llvm::Value *threadInBlock(Builder &B, const scratch_target &Target);
 llvm::Value *threadsInBlock(Builder &B, const scratch_target &Target);
+/// Waits until each thread of the block has come to some such call.
+void waitForBlock(Builder &B, const scratch_target &Target);
 
 /// Gives the object's variables real addresses from Base on, in shared memory. Its accesses stay as they are.
 void moveToSlab(Object &Obj, llvm::Value *Base, llvm::Instruction &Start, const scratch_target &Target);

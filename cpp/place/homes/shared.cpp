@@ -119,8 +119,9 @@ private:
 
 } // namespace
 
-SharedMemory::SharedMemory(Instruction &Start, const scratch_target &Target, ArrayRef<scratch_placement> Placements)
-    : B(&Start), Target(Target) {
+SharedMemory::SharedMemory(Instruction &Start, const scratch_target &Target, ArrayRef<scratch_placement> Placements,
+                           unsigned Turn)
+    : B(&Start), Target(Target), Turn(Turn) {
   B.SetCurrentDebugLocation({});
   MapVector<unsigned, uint64_t> SlotBytes;
   for (const scratch_placement &P : Placements)
@@ -136,8 +137,11 @@ SharedMemory::SharedMemory(Instruction &Start, const scratch_target &Target, Arr
 }
 
 Value *SharedMemory::thread() {
-  if (!Thread)
+  if (!Thread) {
     Thread = threadInBlock(B, Target);
+    if (Turn)
+      Thread = B.CreateURem(Thread, B.getInt32(Turn));
+  }
   return Thread;
 }
 

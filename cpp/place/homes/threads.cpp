@@ -1,4 +1,4 @@
-// A thread's place in its block, from the intrinsics that the descriptor names.
+// A thread's place in its block, and the block's barrier, from the intrinsics that the descriptor names.
 
 #include "place/homes/homes.h"
 
@@ -7,8 +7,16 @@ using namespace scratch;
 
 namespace {
 
-/// Name has passed scratch_is_thread_query.
-Value *call(Builder &B, scratch_text Name) { return B.CreateIntrinsic(Intrinsic::lookupIntrinsicID(toRef(Name)), {}); }
+/// Null unless Name is an intrinsic with only one.
+FunctionType *signatureOf(scratch_text Name, LLVMContext &Context) {
+  Intrinsic::ID ID = Intrinsic::lookupIntrinsicID(toRef(Name));
+  return ID == Intrinsic::not_intrinsic || Intrinsic::isOverloaded(ID) ? nullptr : Intrinsic::getType(Context, ID);
+}
+
+/// Name's signature has been checked.
+Value *call(Builder &B, scratch_text Name, ArrayRef<Value *> Operands = {}) {
+  return B.CreateIntrinsic(Intrinsic::lookupIntrinsicID(toRef(Name)), {}, Operands);
+}
 
 Value *blockSize(Builder &B, const scratch_target &Target, unsigned Axis) {
   if (Target.block_size.size == 3)
@@ -39,11 +47,17 @@ Value *scratch::threadsInBlock(Builder &B, const scratch_target &Target) {
   return Threads;
 }
 
+void scratch::waitForBlock(Builder &B, const scratch_target &Target) { call(B, Target.barrier, B.getInt32(0)); }
+
+bool scratch_is_barrier(LLVMModuleRef M, scratch_text Name) {
+  LLVMContext &Context = unwrap(M)->getContext();
+  return signatureOf(Name, Context) == FunctionType::get(Type::getVoidTy(Context), Type::getInt32Ty(Context), false);
+}
+
 bool scratch_is_thread_query(LLVMModuleRef M, scratch_text Name, bool GivesPointer) {
-  Intrinsic::ID ID = Intrinsic::lookupIntrinsicID(toRef(Name));
-  if (ID == Intrinsic::not_intrinsic || Intrinsic::isOverloaded(ID))
+  FunctionType *Signature = signatureOf(Name, unwrap(M)->getContext());
+  if (!Signature)
     return false;
-  FunctionType *Signature = Intrinsic::getType(unwrap(M)->getContext(), ID);
   Type *Result = Signature->getReturnType();
   return Signature->getNumParams() == 0 && (GivesPointer ? Result->isPointerTy() : Result->isIntegerTy(32));
 }

@@ -40,7 +40,7 @@ public:
     Instruction &Start = prepareEntry();
     resolveHints();
     Temporaries Slots(*F);
-    SharedMemory Shared(Start, Target, Placements);
+    SharedMemory Shared(Start, Target, Placements, Plan.turns > 1 ? Plan.guard_limit : 0);
     // Addresses move first, since expanding a copy makes new pointers into its other side.
     moveAddresses(Shared, Start);
     rewriteAccesses(Shared, Slots);
@@ -55,6 +55,8 @@ public:
     Placer.forget(*F);
     if (NeedsCleanUp)
       cleanUp();
+    if (Target.atomic_updates && Shared.rows())
+      fuseUpdates(*F, *Shared.rows());
     Study.Original = Study.Body = F;
     return F;
   }

@@ -19,16 +19,23 @@ Instruction &scratch::addFallback(Function &Kernel, ArrayRef<AllocaInst *> Movin
     Copy->setMetadata(RemainderMark, MDNode::get(Kernel.getContext(), {}));
     Map[Alloca] = Copy;
   }
-  copyBlocks(SmallVector<BasicBlock *>(make_pointer_range(drop_begin(Kernel))), Kernel, Map);
+  SmallVector<BasicBlock *> Code(make_pointer_range(drop_begin(Kernel)));
+  copyBlocks(Code, Kernel, Map);
   auto *Original = cast<BasicBlock>(Map[Placed]);
   Original->setName("scratch.original");
 
-  Entry.getTerminator()->eraseFromParent();
-  Builder B(&Entry);
-  Value *Limit = B.getInt32(Plan.guard_limit);
-  Value *Fits = Plan.guard == SCRATCH_GUARD_THREAD ? B.CreateICmpULT(threadInBlock(B, Target), Limit)
-                                                   : B.CreateICmpULE(threadsInBlock(B, Target), Limit);
+  Instruction *Jump = Entry.getTerminator();
+  Builder B(Jump);
+  Value *Limit = B.getInt32(Plan.guard_limit), *Fits = nullptr;
+  if (Plan.turns > 1)
+    Fits = takeTurns(*Jump, Code, Plan, Target);
+  else if (Plan.guard == SCRATCH_GUARD_THREAD)
+    Fits = B.CreateICmpULT(threadInBlock(B, Target), Limit);
+  else
+    Fits = B.CreateICmpULE(threadsInBlock(B, Target), Limit);
+  B.SetInsertPoint(Jump);
   B.CreateCondBr(Fits, Placed, Original);
+  Jump->eraseFromParent();
   return Placed->front();
 }
 

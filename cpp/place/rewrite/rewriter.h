@@ -85,10 +85,18 @@ private:
 /// Removes what would tell a debugger that the object's variables are still in their allocas.
 void dropDebugInfo(const Object &Obj);
 
+/// Turns each load, operation and store on one word of Rows into an atomic instruction.
+void fuseUpdates(llvm::Function &F, const llvm::GlobalVariable &Rows);
+
 /// Makes a copy of the kernel's code for the threads that the plan has no shared memory for. The copy uses the same
 /// allocas, but for those in Moving, of which it gets its own. Returns the first instruction of the original code.
 llvm::Instruction &addFallback(llvm::Function &Kernel, llvm::ArrayRef<llvm::AllocaInst *> Moving,
                                const scratch_plan &Plan, const scratch_target &Target);
+
+/// Makes each group of a block's threads wait at Start until the group before it has run the Placed blocks. Returns
+/// whether the thread has shared memory from then on.
+llvm::Value *takeTurns(llvm::Instruction &Start, llvm::ArrayRef<llvm::BasicBlock *> Placed, const scratch_plan &Plan,
+                       const scratch_target &Target);
 
 /// Passes aggregate kernel arguments by address. Each value in Addresses is a stand-in for one, and is replaced.
 llvm::Function &passByAddress(llvm::Function &Kernel,

@@ -20,6 +20,9 @@ namespace scratch {
 /// A function's reachable blocks, in reverse post-order.
 using BlockOrder = llvm::ArrayRef<llvm::BasicBlock *>;
 
+/// Each trip count that LLVM works out makes the next one slower, so only this many of a function's are asked for.
+constexpr unsigned MostLoops = 1024;
+
 /// Finds every alloca's uses, joins the allocas whose pointers meet, and lays each object out.
 std::vector<Object> findObjects(BlockOrder Blocks, const scratch_target &Target);
 
@@ -62,10 +65,28 @@ void estimateLiveWords(BlockOrder Blocks, const Profile &Facts, const llvm::Loop
 void findLifetimes(BlockOrder Blocks, llvm::MutableArrayRef<Object> Objects, const scratch_target &Target);
 bool fitsVgprSpace(const Object &Obj);
 
+/// How often the header of each loop can run in a defined program.
+class TripCounts {
+public:
+  /// With Walks, a loop that steps through an object is taken to stop at its end. The objects' reach must be known.
+  TripCounts(llvm::Function &F, llvm::ArrayRef<Object> Objects, bool Walks, llvm::FunctionAnalysisManager &FAM);
+
+  /// Zero if that is unknown.
+  unsigned most(const llvm::Loop &L) const;
+  /// Whether only an object's end sets that limit, so that LLVM does not know it.
+  bool endsWithObject(const llvm::Loop &L) const { return ByObject.contains(&L); }
+
+  llvm::LoopInfo &LI;
+  llvm::ScalarEvolution &SE;
+
+private:
+  llvm::DenseMap<const llvm::Loop *, unsigned> ByObject;
+};
+
 /// How many copies of each loop's body to make.
 using Unrollings = llvm::SmallMapVector<llvm::Loop *, unsigned, 8>;
 /// Adds the unrollings that would make the object's run-time offsets constant.
-scratch_unrolling findUnrollings(const Object &Obj, llvm::LoopInfo &LI, llvm::ScalarEvolution &SE, Unrollings &Into);
+scratch_unrolling findUnrollings(const Object &Obj, const TripCounts &Trips, Unrollings &Into);
 
 } // namespace scratch
 

@@ -22,9 +22,6 @@ namespace {
 /// A loop that counts up to a run-time number, and walks no object, is usually over the kernel's input.
 constexpr double OverInput = 4;
 
-/// Each trip count that LLVM works out makes the next one slower, so later loops keep their guess.
-constexpr unsigned MostLoops = 1024;
-
 /// Data is less even than the tests below take it to be.
 constexpr double Rarest = 1.0 / 64;
 

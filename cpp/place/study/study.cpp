@@ -99,11 +99,12 @@ void scratch_study::analyse() {
   estimateLiveWords(Blocks, Profile, LI, Target, Facts.workload);
 
   findLifetimes(Blocks, Objects, Target);
+  TripCounts Trips(*Body, Objects, /*Walks=*/Target.batch_size > 0, Placer.FAM);
   SmallVector<scratch_object, 4> Published;
   for (const Object &Obj : Objects) {
     scratch_traits &Traits = Published.emplace_back(publish(Obj, Profile)).traits;
     Unrollings Loops;
-    Traits.unrolling = Obj.isRewritable() ? findUnrollings(Obj, LI, SE, Loops) : SCRATCH_UNROLLING_NONE;
+    Traits.unrolling = Obj.isRewritable() ? findUnrollings(Obj, Trips, Loops) : SCRATCH_UNROLLING_NONE;
   }
   Facts.objects = keep<scratch_object>(Published);
   Facts.object_count = Published.size();

@@ -31,7 +31,8 @@ void require(Unrollings &Into, Loop *L, unsigned Copies) { Into[L] = std::max(In
 /// Follows one access's offset back to what it is computed from.
 class Slicer {
 public:
-  Slicer(const Instruction &Access, LoopInfo &LI, ScalarEvolution &SE) : Access(Access), LI(LI), SE(SE) {}
+  Slicer(const Instruction &Access, const TripCounts &Trips)
+      : Access(Access), Trips(Trips), LI(Trips.LI), SE(Trips.SE) {}
 
   bool resolves(Value *Pointer) {
     SmallSetVector<Value *, 16> Slice;
@@ -55,7 +56,7 @@ private:
   /// The most times that the loop's header runs; zero if that is unknown, or is too many.
   unsigned trips(const Loop &L) const {
     // After a loop that may end early, its values are not known.
-    unsigned Most = L.contains(&Access) ? SE.getSmallConstantMaxTripCount(&L) : SE.getSmallConstantTripCount(&L);
+    unsigned Most = L.contains(&Access) ? Trips.most(L) : SE.getSmallConstantTripCount(&L);
     return Most <= MostTrips ? Most : 0;
   }
 
@@ -101,18 +102,19 @@ private:
   }
 
   const Instruction &Access;
+  const TripCounts &Trips;
   LoopInfo &LI;
   ScalarEvolution &SE;
 };
 
 /// Whether all writes at run-time offsets would store constants at constant offsets. Its reads then need no unrolling.
-bool becomesTable(const Object &Obj, LoopInfo &LI, ScalarEvolution &SE, Unrollings &Into) {
+bool becomesTable(const Object &Obj, const TripCounts &Trips, Unrollings &Into) {
   Unrollings Filling;
   for (const Access &A : Obj.Accesses) {
     if (!A.Writes || !A.isDynamic())
       continue;
     auto *Store = dyn_cast<StoreInst>(A.Inst);
-    Slicer Write(*A.Inst, LI, SE);
+    Slicer Write(*A.Inst, Trips);
     // A loop that stores one constant everywhere only clears the object.
     if (!Store || isa<Constant>(Store->getValueOperand()) || !Write.resolves(A.pointer()) ||
         !Write.resolves(Store->getValueOperand()))
@@ -127,17 +129,17 @@ bool becomesTable(const Object &Obj, LoopInfo &LI, ScalarEvolution &SE, Unrollin
 
 } // namespace
 
-scratch_unrolling scratch::findUnrollings(const Object &Obj, LoopInfo &LI, ScalarEvolution &SE, Unrollings &Into) {
-  if (LI.empty())
+scratch_unrolling scratch::findUnrollings(const Object &Obj, const TripCounts &Trips, Unrollings &Into) {
+  if (Trips.LI.empty())
     return SCRATCH_UNROLLING_NONE;
-  if (becomesTable(Obj, LI, SE, Into))
+  if (becomesTable(Obj, Trips, Into))
     return SCRATCH_UNROLLING_ALL;
   bool Some = false, All = true;
   SmallPtrSet<Value *, 16> Seen;
   for (const Access &A : Obj.Accesses) {
     if (!A.isDynamic() || !Seen.insert(A.pointer()).second)
       continue;
-    Slicer Offset(*A.Inst, LI, SE);
+    Slicer Offset(*A.Inst, Trips);
     bool Resolves = A.Bytes != 0 && Offset.resolves(A.pointer());
     if (Resolves)
       for (auto [L, Copies] : Offset.Needed)

@@ -70,7 +70,8 @@ scratch_workload scratch::estimateWorkload(BlockOrder Blocks, const Profile &Fac
           else if (Variation != SCRATCH_VARIATION_SAME)
             Work.streamed_bytes +=
                 Frequency * I.getDataLayout().getTypeStoreSize(getLoadStoreType(&I)).getKnownMinValue();
-          if (isa<LoadInst>(I)) {
+          // What only goes into a phi is not waited for here.
+          if (isa<LoadInst>(I) && !all_of(I.users(), IsaPred<PHINode>)) {
             Slowest.resize(std::max<size_t>(Slowest.size(), Before + 1), SCRATCH_VARIATION_SAME);
             Slowest[Before] = std::max(Slowest[Before], Variation);
             ++Before;

@@ -38,6 +38,11 @@ impl<'a> Placer<'a> {
                     return Err(name);
                 }
             }
+            if let Some(name) = &shared.barrier
+                && !unsafe { ffi::scratch_is_barrier(unit.module(), scratch_text::new(name)) }
+            {
+                return Err(name);
+            }
         }
         let mut lists = Vec::new();
         let mut lend = |names: &'a [String]| {
@@ -59,11 +64,14 @@ impl<'a> Placer<'a> {
                 .map_or(u32::MAX, |registers| registers.vector_words.iter().copied().max().unwrap_or(0)),
             any_vector_words: registers.map_or(0, |registers| registers.any_vector_up_to),
             banks: shared.map_or(1, |shared| shared.banks),
+            batch_size: target.costs.as_ref().map_or(0, |costs| costs.batch_size),
+            atomic_updates: shared.is_some_and(|shared| shared.atomic_updates),
             scalar_file: registers.is_some_and(|registers| registers.scalar_file),
             thread_index: lend(shared.map_or(&[], |shared| &shared.thread_index)),
             block_size: lend(shared.map_or(&[], |shared| &shared.block_size)),
             stale_attributes: lend(shared.map_or(&[], |shared| &shared.stale_attributes)),
             packet_offsets: shared.and_then(|shared| shared.packet_offsets).unwrap_or_default(),
+            barrier: scratch_text::new(shared.and_then(|shared| shared.barrier.as_deref()).unwrap_or_default()),
             varying: lend(&target.functions.varying),
             space_queries: lend(&target.functions.space_queries),
             calling: lend(&target.functions.calling),
@@ -79,6 +87,11 @@ impl<'a> Placer<'a> {
 
     pub fn needs_study(&self, function: Function) -> bool {
         unsafe { ffi::scratch_needs_study(self.raw, function.raw) }
+    }
+
+    /// Whether a loop of run-time length uses the function's objects.
+    pub fn has_open_loops(&self, function: Function) -> bool {
+        unsafe { ffi::scratch_has_open_loops(self.raw, function.raw) }
     }
 
     /// The defined functions that `function` calls directly.

@@ -1,8 +1,8 @@
 //! One function, or a draft of it, with the facts that a plan is made from.
 
-use super::{Function, Guard, Placement, Spot};
+use super::{Function, Spot};
 use crate::llvm::ffi;
-use crate::plan::{Facts, Object, Variable};
+use crate::plan::{Facts, Object, Plan, Variable};
 use std::marker::PhantomData;
 
 pub struct Study<'a> {
@@ -36,10 +36,24 @@ impl<'a> Study<'a> {
         (!raw.is_null()).then(|| unsafe { Self::new(raw) })
     }
 
+    /// A draft in which loops of run-time length do several trips at a time.
+    pub fn batched(&self, growth: u32) -> Option<Self> {
+        let raw = unsafe { ffi::scratch_study_batched(self.raw, growth) };
+        (!raw.is_null()).then(|| unsafe { Self::new(raw) })
+    }
+
+    /// Reserves the loops over the chosen objects for later drafts. Returns whether there were any.
+    pub fn hold_loops(self, chosen: &[bool]) -> bool {
+        assert_eq!(chosen.len(), self.facts.objects.len());
+        unsafe { ffi::scratch_study_hold_loops(self.raw, chosen.as_ptr()) }
+    }
+
     /// Rewrites the function, and returns it with the facts that the placements are for.
-    pub fn apply(mut self, placements: &[Placement], guard: Guard, guard_limit: u32) -> (Function<'a>, Facts) {
+    pub fn apply(mut self, plan: &Plan) -> (Function<'a>, Facts) {
+        let Plan { placements, guard, threads, turns, .. } = plan;
         assert_eq!(placements.len(), self.facts.objects.len());
-        let plan = ffi::scratch_plan { placements: placements.as_ptr(), guard, guard_limit };
+        let plan =
+            ffi::scratch_plan { placements: placements.as_ptr(), guard: *guard, guard_limit: *threads, turns: *turns };
         (unsafe { Function::new(ffi::scratch_study_apply(self.raw, plan)) }, std::mem::take(&mut self.facts))
     }
 

@@ -77,6 +77,9 @@ section! {
         pub block_size: Vec<String>,
         /// Where the packet has those sizes, as 16-bit numbers.
         pub packet_offsets: Option<[u32; 3]>,
+        /// An intrinsic that takes a barrier's number and waits for the block, at whichever call each thread is. With
+        /// it, two halves of a block can use the same shared memory in turn.
+        pub barrier: Option<String>,
         /// The operating system that the triple must name for these intrinsics to work.
         pub operating_system: Option<String>,
         /// Function attributes that say these intrinsics are unused.
@@ -87,6 +90,9 @@ section! {
         /// Whether an object may keep its start in shared memory and its rest in scratch.
         #[serde(default)]
         pub split_objects: bool,
+        /// Whether one atomic instruction updates a word faster than a load and a store do.
+        #[serde(default)]
+        pub atomic_updates: bool,
     }
 }
 
@@ -160,6 +166,9 @@ section! {
         pub speed_growth: u32,
         /// The most instructions that any one step may add to a function.
         pub most_growth: u32,
+        /// The most instructions to which the body of a loop of run-time length is unrolled. With 0, LLVM decides.
+        #[serde(default)]
+        pub batch_size: u32,
     }
 }
 
@@ -304,7 +313,11 @@ impl Costs {
             ("costs.memory-latency", self.memory_latency),
             ("costs.least-gain", self.least_gain),
         ])?;
-        let growth = [("costs.speed-growth", self.speed_growth), ("costs.most-growth", self.most_growth)];
+        let growth = [
+            ("costs.speed-growth", self.speed_growth),
+            ("costs.most-growth", self.most_growth),
+            ("costs.batch-size", self.batch_size),
+        ];
         within(0, LARGEST_FIGURE, &growth)
     }
 }

@@ -27,6 +27,7 @@ mod control;
 mod kernels;
 mod objects;
 mod pointers;
+mod streams;
 mod values;
 
 use super::platform::Platform;

@@ -40,7 +40,7 @@ const PIPELINES: [(u32, Pipeline); 6] = [
 const ROUND_TRIP: Pipeline = Pipeline { passes: "scratch,scratch-lower-vgpr", again: "scratch-lower-vgpr" };
 
 /// The keys that a batch's descriptor may set, each with the values to choose from.
-const OVERRIDES: [(&str, &[&str]); 11] = [
+const OVERRIDES: [(&str, &[&str]); 12] = [
     ("registers.per-thread", &["24", "48", "512"]),
     ("registers.per-function", &["0", "20", "256"]),
     ("registers.vector-words", &["[]", "[4]", "[2, 4, 8, 16]"]),
@@ -49,6 +49,7 @@ const OVERRIDES: [(&str, &[&str]); 11] = [
     ("costs.cache-line", &["0.1", "100.0"]),
     ("costs.least-gain", &["1.0"]),
     ("costs.most-growth", &["50", "1000"]),
+    ("costs.batch-size", &["0", "100", "2000"]),
     ("shared.per-block", &["1024", "6000"]),
     ("shared.banks", &["16", "64"]),
     ("shared.split-objects", &["true", "false"]),

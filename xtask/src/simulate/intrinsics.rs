@@ -47,6 +47,7 @@ impl Thread<'_> {
             }
             ["amdgcn", "s", "barrier"] | ["nvvm", "barrier" | "barrier0", ..] => {
                 self.at_barrier = true;
+                self.meets_any_barrier = matches!(path[..], ["nvvm", "barrier", "cta", "sync", "all"]);
                 return Ok(());
             }
             ["vector", "reduce", operation, ..] => {

@@ -162,9 +162,14 @@ impl Module {
 fn interleave(threads: &mut [Thread], memory: &mut Memory) -> Result<()> {
     while threads.iter().any(|thread| !thread.finished) {
         if threads.iter().all(|thread| thread.finished || thread.at_barrier) {
-            let mut waiting = threads.iter().filter(|thread| thread.at_barrier).map(|thread| thread.frame.place());
-            let first = waiting.next();
-            ensure!(waiting.all(|place| Some(place) == first), "the threads wait at different barriers");
+            let waiting = || threads.iter().filter(|thread| thread.at_barrier);
+            if let Some(aligned) = waiting().find(|thread| !thread.meets_any_barrier) {
+                let place = aligned.frame.place();
+                ensure!(
+                    waiting().all(|thread| thread.frame.place() == place),
+                    "the threads wait at different barriers"
+                );
+            }
             threads.iter_mut().for_each(|thread| thread.at_barrier = false);
             memory.barriers = memory.barriers.wrapping_add(1);
         }

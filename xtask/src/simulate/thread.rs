@@ -74,13 +74,24 @@ pub struct Thread<'a> {
     pub frame: Frame<'a>,
     pub callers: Vec<Frame<'a>>,
     pub at_barrier: bool,
+    /// Whether the others may wait at another instruction.
+    pub meets_any_barrier: bool,
     pub finished: bool,
     executed: u64,
 }
 
 impl<'a> Thread<'a> {
     pub fn new(module: &'a Module, position: Position, frame: Frame<'a>) -> Self {
-        Self { module, position, frame, callers: Vec::new(), at_barrier: false, finished: false, executed: 0 }
+        Self {
+            module,
+            position,
+            frame,
+            callers: Vec::new(),
+            at_barrier: false,
+            meets_any_barrier: false,
+            finished: false,
+            executed: 0,
+        }
     }
 
     /// Runs up to and including the next access to shared memory, barrier, or the kernel's end.

@@ -47,8 +47,17 @@ impl Generator<'_> {
     pub(super) fn update(&mut self) -> Option<()> {
         let ty = self.integer_of(&[8, 16, 32, 32, 64]);
         let pointer = self.pointer(Need::writing(ty.size))?;
-        let (old, operand) = (self.load_from(&pointer, &ty), self.value(&ty));
-        let new = define!(self, "add {ty} {old}, {operand}");
+        let operand = self.value(&ty);
+        let old = match self.chance(30) {
+            true => self.load_from(&pointer, &ty),
+            false => define!(self, "load {ty}, {pointer}, align {}", pointer.align),
+        };
+        self.optional(|g| g.chance(15).then(|| g.store()));
+        let (left, right) = if self.chance(70) { (&old, &operand) } else { (&operand, &old) };
+        let new = match self.one_of(&["add", "add", "sub", "and", "or", "xor", "smin", "smax", "umin", "umax"]) {
+            choice if choice.len() == 4 => define!(self, "call {ty} @llvm.{choice}.{ty}({ty} {left}, {ty} {right})"),
+            operation => define!(self, "{operation} {ty} {left}, {right}"),
+        };
         put!(self, "store {ty} {new}, {pointer}, align {}", pointer.align);
         Some(())
     }

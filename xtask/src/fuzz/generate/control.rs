@@ -39,10 +39,11 @@ impl<'a> Generator<'a> {
             (12, Self::guarded),
             (10, Self::passing_poison),
         ];
-        let compound: [(u64, Statement<'a>); 9] = [
+        let compound: [(u64, Statement<'a>); 10] = [
             (100, Self::branch),
             (70, Self::counted_loop),
             (40, Self::walk),
+            (45, Self::stream),
             (20, Self::ping_pong),
             (20, Self::irreducible),
             (40, Self::scope),
@@ -280,11 +281,7 @@ impl<'a> Generator<'a> {
             let safe = define!(self, "icmp ule i32 {index}, {last}");
             (index, safe)
         } else {
-            // No square is 2 modulo 4, and the optimiser does not see this one.
-            let word = self.word();
-            let twin = define!(self, "call i32 @llvm.abs.i32(i32 {word}, i1 false)");
-            let square = define!(self, "mul i32 {word}, {twin}");
-            (self.one_of(&[last + 1, 4096, -1000, 1 << 29]).to_string(), define!(self, "icmp eq i32 {square}, 2"))
+            (self.one_of(&[last + 1, 4096, -1000, 1 << 29]).to_string(), self.never())
         };
         let place = base.moved(&(0..=1), ty.size).named(define!(self, "getelementptr {ty}, {base}, i32 {index}"));
         self.when(&safe, |g| if g.chance(50) { g.store_to(&place, &ty) } else { drop(g.load_from(&place, &ty)) });

@@ -117,6 +117,14 @@ impl<'a> Generator<'a> {
         define!(self, "trunc i32 {word} to i1")
     }
 
+    /// False, since no square is 2 modulo 4, and the optimiser does not see this one.
+    pub(super) fn never(&mut self) -> String {
+        let word = self.word();
+        let twin = define!(self, "call i32 @llvm.abs.i32(i32 {word}, i1 false)");
+        let square = define!(self, "mul i32 {word}, {twin}");
+        define!(self, "icmp eq i32 {square}, 2")
+    }
+
     /// An `i32` in the range.
     pub(super) fn number(&mut self, range: RangeInclusive<i64>) -> String {
         let (low, high) = range.into_inner();

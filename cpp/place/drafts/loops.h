@@ -1,0 +1,34 @@
+// What the drafts that reshape loops have in common.
+
+#ifndef SCRATCH_PLACE_DRAFTS_LOOPS_H
+#define SCRATCH_PLACE_DRAFTS_LOOPS_H
+
+#include "place/drafts/drafts.h"
+#include "place/study/analyses.h"
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Transforms/Utils/UnrollLoop.h>
+
+namespace scratch {
+
+/// Puts F's loops into the form that LLVM's unroller needs, and returns F's objects with their reach.
+std::vector<Object> prepareLoops(llvm::Function &F, scratch_placer &Placer);
+bool canCopy(const llvm::Loop &L);
+llvm::LoopUnrollResult unroll(llvm::Loop &L, const llvm::UnrollLoopOptions &Options,
+                              llvm::FunctionAnalysisManager &FAM);
+
+/// The loop property by which placement finds the loops that were kept for it.
+constexpr const char *HeldMark = "scratch.held";
+constexpr const char *VectorizedMark = "llvm.loop.isvectorized";
+
+/// The loops that use one of the objects, run a run-time number of times and carry no request on unrolling. Outer loops
+/// come first.
+llvm::SmallVector<llvm::Loop *> findOpenLoops(llvm::ArrayRef<const Object *> Objects, llvm::LoopInfo &LI,
+                                              llvm::ScalarEvolution &SE);
+/// The loop's own loads that step through memory outside the objects, on every trip.
+llvm::SmallVector<llvm::LoadInst *> findStreams(llvm::Loop &L, llvm::FunctionAnalysisManager &FAM,
+                                                const scratch_target &Target);
+
+} // namespace scratch
+
+#endif
