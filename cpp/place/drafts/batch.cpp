@@ -66,6 +66,7 @@ std::vector<Batch> findBatches(Function &F, scratch_placer &Placer, ArrayRef<Obj
     return I.mayHaveSideEffects() && !(Store && Store->isSimple() && Private.contains(Store->getPointerOperand()));
   };
 
+  TripCounts Counts(F, Objects, /*Walks=*/true, Placer.FAM);
   std::vector<Batch> Batches;
   SmallPtrSet<Loop *, 8> Enclosing;
   SmallVector<Loop *> Open = findOpenLoops(Rewritable, Placer.FAM.getResult<LoopAnalysis>(F), SE);
@@ -79,8 +80,9 @@ std::vector<Batch> findBatches(Function &F, scratch_placer &Placer, ArrayRef<Obj
     if (!getBooleanLoopAttribute(L, HeldMark) && (Streams.empty() || getBooleanLoopAttribute(L, VectorizedMark)))
       continue;
     uint64_t Trips = std::min(tripsFor(Streams), Placer.Target.batch_size / Size);
-    if (unsigned Most = SE.getSmallConstantMaxTripCount(L))
-      Trips = std::min<uint64_t>(Trips, Most / 2);
+    // Most trips should fall into whole batches.
+    if (unsigned Most = Counts.most(*L))
+      Trips = std::min<uint64_t>(Trips, Most / 4);
     if ((Trips = bit_floor(Trips)) < 2)
       continue;
     // Nothing but an object's own pointers can read what is stored in it.

@@ -45,7 +45,7 @@ bool scratch_study_hold_loops(scratch_study *Study, const bool *Chosen) {
   bool Held = false;
   for (Loop *L : findOpenLoops(Objects, Trips.LI, Trips.SE)) {
     bool IsWanted =
-        (Trips.endsWithObject(*L) && Resolving.contains(L)) || !findStreams(*L, Placer.FAM, Placer.Target).empty();
+        (Trips.unrollsToObjectsEnd(*L) && Resolving.contains(L)) || !findStreams(*L, Placer.FAM, Placer.Target).empty();
     if (!IsWanted || !L->isInnermost() || !canCopy(*L) || hasVectorizeTransformation(L) != TM_Unspecified)
       continue;
     for (const char *Property : {HeldMark, VectorizedMark})

@@ -24,7 +24,7 @@ uint64_t unrolledSize(Loop &L, const Unrollings &Chosen, const TripCounts &Trips
              });
     auto *Counter = I.getType()->isIntegerTy() ? dyn_cast<SCEVAddRecExpr>(Trips.SE.getSCEV(&I)) : nullptr;
     return Counter && Counter->getLoop() == Own && all_of(Counter->operands(), IsaPred<SCEVConstant>) &&
-           Chosen.contains(Own) && Chosen.lookup(Own) == Trips.most(*Own);
+           Chosen.contains(Own) && Chosen.lookup(Own) == Trips.wholeCopies(*Own);
   };
   uint64_t Size = 0;
   for (BasicBlock *Block : L.blocks()) {
@@ -66,7 +66,7 @@ bool unrollOutermost(Function &F, scratch_placer &Placer, ArrayRef<WeakVH> Alloc
   }
   bool Changed = false;
   for (auto [L, Copies] : Outermost) {
-    bool IsWhole = Trips.endsWithObject(*L) && Copies == Trips.most(*L);
+    bool IsWhole = Trips.unrollsToObjectsEnd(*L) && Copies == Trips.wholeCopies(*L);
     UnrollLoopOptions Options{};
     Options.Count = Copies;
     Options.Force = true;

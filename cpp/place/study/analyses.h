@@ -10,6 +10,7 @@
 #include <llvm/IR/PassManager.h>
 
 namespace llvm {
+class DominatorTree;
 class Loop;
 class LoopInfo;
 class ScalarEvolution;
@@ -73,14 +74,20 @@ public:
 
   /// Zero if that is unknown.
   unsigned most(const llvm::Loop &L) const;
-  /// Whether only an object's end sets that limit, so that LLVM does not know it.
-  bool endsWithObject(const llvm::Loop &L) const { return ByObject.contains(&L); }
+  /// Whether the loop may be unrolled to a limit that only an object's end sets, and that LLVM does not know.
+  bool unrollsToObjectsEnd(const llvm::Loop &L) const;
+  /// The copies of the body that leave no loop. Zero if there is no such number.
+  unsigned wholeCopies(const llvm::Loop &L) const;
 
   llvm::LoopInfo &LI;
   llvm::ScalarEvolution &SE;
 
 private:
+  void addWalks(const Object &Obj, const llvm::DominatorTree &DT);
+
   llvm::DenseMap<const llvm::Loop *, unsigned> ByObject;
+  /// The loops that both read and write an object as they step through it.
+  llvm::SmallPtrSet<const llvm::Loop *, 4> Updating;
 };
 
 /// How many copies of each loop's body to make.

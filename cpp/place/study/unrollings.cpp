@@ -56,7 +56,7 @@ private:
   /// The most times that the loop's header runs; zero if that is unknown, or is too many.
   unsigned trips(const Loop &L) const {
     // After a loop that may end early, its values are not known.
-    unsigned Most = L.contains(&Access) ? Trips.most(L) : SE.getSmallConstantTripCount(&L);
+    unsigned Most = L.contains(&Access) ? Trips.wholeCopies(L) : SE.getSmallConstantTripCount(&L);
     return Most <= MostTrips ? Most : 0;
   }
 
