@@ -68,11 +68,11 @@ fn the_unpacked_archive_works() -> Result<()> {
 
 #[test]
 fn each_scaling_shape_gives_the_passes_work() -> Result<()> {
-    for shape in [Shape::Objects, Shape::Accesses, Shape::Blocks, Shape::Functions] {
+    for shape in Shape::all() {
         for name in ["gfx942", "sm_90"] {
             let target = Target::named(name)?;
-            let module = shape.module(3, &target);
-            let cost = scaling::measure(&module, &target, &product().plugin, "policy=eliminate", NonZeroUsize::MIN)?;
+            let modules = [shape.module(3, &target)];
+            let [cost] = scaling::measure(&modules, &target, &product().plugin, "policy=eliminate", NonZeroUsize::MIN)?;
             assert!(cost.placed > 0 && cost.seconds > 0.0 && cost.bytes > 0.0, "{shape:?} on {name}");
         }
     }

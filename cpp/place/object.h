@@ -75,6 +75,8 @@ struct Origin {
 /// Instruction lists are in reverse post-order, and leave out unreachable code.
 struct Object {
   llvm::SmallVector<Variable, 1> Variables;
+  /// Each alloca's place among the variables, but for the first.
+  llvm::DenseMap<const llvm::Value *, unsigned> Numbers;
   uint64_t Bytes = 0;
   llvm::Align Alignment;
 
@@ -107,9 +109,7 @@ struct Object {
 
   bool isRewritable() const { return Blocker == SCRATCH_BLOCKER_NONE; }
   bool hasLayout() const { return Blocker < SCRATCH_BLOCKER_RUN_TIME_SIZE; }
-  const Variable &variableOf(const llvm::Value *Alloca) const {
-    return *llvm::find_if(Variables, [&](const Variable &V) { return V.Alloca == Alloca; });
-  }
+  const Variable &variableOf(const llvm::Value *Alloca) const { return Variables[Numbers.lookup(Alloca)]; }
 };
 
 enum class Marker { None, LifetimeStart, LifetimeEnd, ObjectSize, Hint };

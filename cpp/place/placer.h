@@ -9,6 +9,7 @@
 #include <llvm/IR/ValueHandle.h>
 
 #include <map>
+#include <memory>
 
 namespace scratch {
 
@@ -33,10 +34,23 @@ struct Summary {
   bool UntracedVolatile = false;
 };
 
-/// What a function would bring with it if it, and all that it calls, were inlined.
+Summary summarize(llvm::Function &F, const scratch_target &Target);
+
+/// The same for a function and all that it can reach by direct calls. Bytes count once for each path to them.
 struct CallTree {
-  uint64_t ObjectBytes = 0;
-  bool HasObjects = false, Recursive = false;
+  using Variables = llvm::SmallPtrSet<llvm::GlobalVariable *, 4>;
+
+  void add(const Summary &Own);
+  void add(const CallTree &Below);
+
+  /// Trees with the same shared variables share one set. Null if there are none.
+  std::shared_ptr<Variables> SharedVariables;
+  uint64_t ObjectBytes = 0, PassedBytes = 0;
+  bool HasObjects = false, Recursive = false, UnknownCallee = false, TestsSpaces = false;
+  bool DynamicShared = false, UntracedVolatile = false;
+
+private:
+  void add(llvm::GlobalVariable *Variable);
 };
 
 } // namespace scratch
@@ -46,10 +60,9 @@ struct scratch_placer {
 
   const scratch::Summary &summary(llvm::Function &F);
   scratch::CallTree callTree(llvm::Function &F) const { return CallTrees.lookup(&F); }
-  /// F and every defined function that it can reach by direct calls.
-  llvm::SmallSetVector<llvm::Function *, 8> reachableFrom(llvm::Function &F);
+  /// For F as it is now, which may be a draft, without F's own objects.
+  scratch::CallTree treeAround(llvm::Function &F);
   scratch_surroundings surroundings(llvm::Function &F);
-  bool hasUntracedVolatile(llvm::Function &Kernel);
   /// Drops all that is cached about F. Call it after every change to F, and before deleting it.
   void forget(llvm::Function &F);
 
@@ -64,8 +77,11 @@ struct scratch_placer {
   /// The intrinsics that the module declared to begin with. Drafts that are thrown away declare others.
   llvm::SmallPtrSet<const llvm::Function *, 16> OwnIntrinsics;
 
+  /// The functions that have been told that a private pointer may be in shared memory.
+  llvm::SmallPtrSet<const llvm::Function *, 16> AdmittingSlabs;
+
 private:
-  void addAllBelow(llvm::Function &F, scratch_surroundings &Result);
+  void findCallTrees();
 
   std::map<const llvm::Function *, scratch::Summary> Summaries;
   llvm::DenseMap<const llvm::Function *, scratch::CallTree> CallTrees;

@@ -1,5 +1,6 @@
 //! `scratch-promote` and `scratch-lower-vgpr`: study each function, plan it, apply the plan, and tell the user.
 
+mod calls;
 mod drafts;
 mod hold;
 mod launch;
@@ -13,6 +14,7 @@ use crate::options::{Options, Policy};
 use crate::plan::{self, Explanation, Facts, Machine, Plan, Role, Setting};
 use crate::report::Report;
 use crate::target::Descriptor;
+use calls::{reachable, reaching};
 use launch::Launches;
 use std::collections::{HashMap, HashSet};
 use telling::Account;
@@ -185,8 +187,8 @@ impl<'a> Promotion<'a> {
         }
         if let Some(launch) = launch.filter(|_| !changed.is_empty()) {
             let reaches_all = !behind_pointers.is_disjoint(&changed);
-            let is_affected = |&kernel: &Function| reaches_all || !reachable(placer, [kernel]).is_disjoint(&changed);
-            for kernel in kernels.into_iter().filter(is_affected) {
+            let affected = reaching(placer, changed);
+            for kernel in kernels.into_iter().filter(|kernel| reaches_all || affected.contains(kernel)) {
                 Launches::of(kernel, launch, self.promise).rely_on_promise(kernel, launch);
             }
         }
@@ -274,14 +276,4 @@ impl<'a> Promotion<'a> {
             report.functions.push(account.tell(function, &placer.callees(function), deny));
         }
     }
-}
-
-/// The roots and all that they call.
-fn reachable<'p>(placer: &'p Placer, roots: impl IntoIterator<Item = Function<'p>>) -> HashSet<Function<'p>> {
-    let mut pending: Vec<_> = roots.into_iter().collect();
-    let mut reached: HashSet<_> = pending.iter().copied().collect();
-    while let Some(function) = pending.pop() {
-        pending.extend(placer.callees(function).into_iter().filter(|&callee| reached.insert(callee)));
-    }
-    reached
 }

@@ -18,7 +18,6 @@ pub struct Finished {
     pub stderr: String,
     pub cpu_seconds: f64,
     pub wall_seconds: f64,
-    pub peak_bytes: u64,
 }
 
 /// Runs a command to its end with `input` on its standard input.
@@ -38,7 +37,6 @@ pub fn measure(command: &mut Command, input: &[u8]) -> Result<Finished> {
         status: used.status,
         wall_seconds: start.elapsed().as_secs_f64(),
         cpu_seconds: (used.rusage.utime + used.rusage.stime).as_secs_f64(),
-        peak_bytes: used.rusage.maxrss,
         stdout: contents(stdout)?,
         stderr: String::from_utf8_lossy(&contents(stderr)?).into_owned(),
     })

@@ -2,12 +2,11 @@
 
 mod shape;
 
-use crate::compile::middle_end::{self, Optimised};
+use crate::compile::middle_end;
 use crate::compile::target::Target;
 use crate::table;
 use crate::tools::Product;
 use anyhow::{Context, Result, anyhow, ensure};
-use clap::ValueEnum;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
@@ -26,18 +25,19 @@ pub struct Args {
     /// The plugin's options; repeat for several
     #[arg(long, default_values = ["policy=speed", "policy=eliminate;max-block-size=128"])]
     options: Vec<String>,
-    /// How many the smaller input has
-    #[arg(long, default_value = "300")]
-    count: NonZeroUsize,
-    /// Runs of each input; the median counts
+    /// How many the smaller input has [default: 1,500, or 500 functions]
+    #[arg(long)]
+    count: Option<NonZeroUsize>,
+    /// Runs of each input; the fastest counts
     #[arg(long, default_value = "5")]
     runs: NonZeroUsize,
 }
 
 /// What the passes take on one input.
+#[derive(Clone, Copy)]
 pub struct Cost {
     pub seconds: f64,
-    /// `opt`'s peak resident memory.
+    /// The most that `opt` has allocated at one time.
     pub bytes: f64,
     /// The objects that left scratch.
     pub placed: usize,
@@ -45,46 +45,53 @@ pub struct Cost {
 
 pub fn run(args: Args) -> Result<()> {
     let plugin = Product::build()?.plugin;
-    let header = ["shape", "target", "options", "placed", "ms", "time", "MiB", "memory", ""];
+    let header = ["shape", "count", "target", "options", "placed", "ms", "time", "MiB", "memory", ""];
     let mut rows = vec![header.map(str::to_owned).to_vec()];
     let mut failures = 0;
-    for &shape in if args.shapes.is_empty() { Shape::value_variants() } else { &args.shapes } {
+    for &shape in if args.shapes.is_empty() { Shape::all() } else { &args.shapes } {
         for target in &args.targets {
             for options in &args.options {
-                let labels = [format!("{shape:?}").to_lowercase(), target.name.to_owned(), options.clone()];
+                let count = args.count.map_or(shape.usual_count(), NonZeroUsize::get);
+                let labels =
+                    [format!("{shape:?}").to_lowercase(), count.to_string(), target.name.into(), options.clone()];
                 eprintln!("Measuring {}", labels.join(", "));
-                let cost = |count| {
-                    measure(&shape.module(count, target), target, &plugin, options, args.runs)
-                        .with_context(|| format!("{count} {}", labels.join(", ")))
-                };
-                let growth = Growth::new(&cost(1)?, cost(args.count.get())?, cost(STEP * args.count.get())?);
+                let modules = [1, count, STEP * count].map(|count| shape.module(count, target));
+                let [least, small, large] =
+                    measure(&modules, target, &plugin, options, args.runs).with_context(|| labels.join(", "))?;
+                let growth = Growth::new(&least, small, large);
                 failures += usize::from(growth.fault().is_some());
                 rows.push(labels.into_iter().chain(growth.cells()).collect());
             }
         }
     }
     println!("{}", table::render(&rows));
-    println!("Each pair is for {} and {} of the shape, less the cost of one.", args.count, STEP * args.count.get());
-    println!("Time is the passes' CPU time. Memory is opt's peak, IR included.");
+    println!("Each pair is for the count and {STEP} times it, less the cost of one.");
+    println!("Time is the passes' CPU time. Memory is the peak of opt's heap, IR included.");
     ensure!(failures == 0, "{failures} of {} rows fail", rows.len() - 1);
     Ok(())
 }
 
-pub fn measure(module: &str, target: &Target, plugin: &Path, options: &str, runs: NonZeroUsize) -> Result<Cost> {
-    let once = || middle_end::plugin_alone(module.as_bytes(), target, plugin, options)?.map_err(|no| anyhow!("{no}"));
-    // Linux starts a child's peak at its parent's, so this process must stay small.
-    let without_ir = |result| Optimised { ir: String::new(), ..result };
-    let results = (0..runs.get()).map(|_| once().map(without_ir)).collect::<Result<Vec<_>>>()?;
-    let median = |figure: fn(&Optimised) -> f64| {
-        let mut figures: Vec<_> = results.iter().map(figure).collect();
-        figures.sort_by(f64::total_cmp);
-        figures[figures.len() / 2]
-    };
-    Ok(Cost {
-        seconds: median(|result| result.pass_seconds),
-        bytes: median(|result| result.peak_bytes as f64),
-        placed: results[0].objects.iter().filter(|object| object.home != "memory").count(),
-    })
+/// The costs of each module. The modules take turns, so that other load on the machine falls on all alike.
+pub fn measure<const N: usize>(
+    modules: &[String; N],
+    target: &Target,
+    plugin: &Path,
+    options: &str,
+    runs: NonZeroUsize,
+) -> Result<[Cost; N]> {
+    let mut costs = [Cost { seconds: f64::INFINITY, bytes: 0.0, placed: 0 }; N];
+    for _ in 0..runs.get() {
+        for (module, cost) in modules.iter().zip(&mut costs) {
+            let result = middle_end::plugin_alone(module.as_bytes(), target, plugin, options)?;
+            let result = result.map_err(|no| anyhow!("{no}"))?;
+            cost.seconds = cost.seconds.min(result.pass_seconds);
+            cost.placed = result.objects.iter().filter(|object| object.home != "memory").count();
+        }
+    }
+    for (module, cost) in modules.iter().zip(&mut costs) {
+        cost.bytes = middle_end::heap_peak(module.as_bytes(), target, plugin, options)? as f64;
+    }
+    Ok(costs)
 }
 
 struct Growth {
@@ -108,8 +115,8 @@ impl Growth {
     }
 
     fn fault(&self) -> Option<String> {
-        if self.small.placed == 0 {
-            Some("FAILS: nothing was placed".to_owned())
+        if self.small.placed == 0 || self.large.placed < self.small.placed {
+            Some("FAILS: too little was placed".to_owned())
         } else {
             self.ratios().iter().any(|&ratio| ratio > MOST_GROWTH).then(|| format!("FAILS: over {MOST_GROWTH}x"))
         }

@@ -71,10 +71,12 @@ std::vector<Batch> findBatches(Function &F, scratch_placer &Placer, ArrayRef<Obj
   SmallPtrSet<Loop *, 8> Enclosing;
   SmallVector<Loop *> Open = findOpenLoops(Rewritable, Placer.FAM.getResult<LoopAnalysis>(F), SE);
   for (Loop *L : reverse(Open)) {
+    if (Enclosing.contains(L) || L->getNumBlocks() > Placer.Target.batch_size)
+      continue;
     uint64_t Size = 0;
     for (BasicBlock *Block : L->blocks())
       Size += Block->size();
-    if (Enclosing.contains(L) || 2 * Size > Placer.Target.batch_size || !canBatch(*L, SE))
+    if (2 * Size > Placer.Target.batch_size || !canBatch(*L, SE))
       continue;
     SmallVector<LoadInst *> Streams = findStreams(*L, Placer.FAM, Placer.Target);
     if (!getBooleanLoopAttribute(L, HeldMark) && (Streams.empty() || getBooleanLoopAttribute(L, VectorizedMark)))
@@ -183,7 +185,7 @@ void gatherLeftovers(Function &F, const LoopInfo &LI) {
 } // namespace
 
 bool scratch::hasLoopsToBatch(Function &F, scratch_placer &Placer, ArrayRef<Object> Objects) {
-  return !Objects.empty() && !findBatches(F, Placer, Objects).empty();
+  return !Objects.empty() && !Placer.FAM.getResult<LoopAnalysis>(F).empty() && canCountTrips(F, Placer.FAM) && !findBatches(F, Placer, Objects).empty();
 }
 
 bool scratch::batchLoops(Function &F, scratch_placer &Placer, unsigned Growth) {

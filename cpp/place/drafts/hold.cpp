@@ -14,7 +14,7 @@ using namespace scratch;
 
 bool scratch_has_open_loops(scratch_placer *Placer, LLVMValueRef Handle) {
   Function &F = *unwrap<Function>(Handle);
-  if (!Placer->summary(F).HasObjects)
+  if (!Placer->summary(F).HasObjects || !canCountTrips(F, Placer->FAM))
     return false;
   auto UsesObject = [](Instruction &I) {
     const Value *Pointer = getLoadStorePointerOperand(&I);

@@ -16,12 +16,14 @@ using namespace scratch;
 std::vector<Object> scratch::prepareLoops(Function &F, scratch_placer &Placer) {
   runPass(LoopSimplifyPass(), F, Placer.FAM);
   runPass(LCSSAPass(), F, Placer.FAM);
+  if (!canCountTrips(F, Placer.FAM))
+    return {};
   std::vector<BasicBlock *> Blocks;
   append_range(Blocks, ReversePostOrderTraversal(&F));
   std::vector<Object> Objects = findObjects(Blocks, Placer.Target);
   for (Object &Obj : Objects)
     if (Obj.isRewritable())
-      findReach(Obj, Placer.FAM.getResult<ScalarEvolutionAnalysis>(F));
+      findReach(Obj, &Placer.FAM.getResult<ScalarEvolutionAnalysis>(F));
   return Objects;
 }
 
@@ -43,9 +45,8 @@ SmallVector<Loop *> scratch::findOpenLoops(ArrayRef<const Object *> Objects, Loo
       for (Loop *L = LI.getLoopFor(A.Inst->getParent()); L && A.isDynamic() && Using.insert(L).second;)
         L = L->getParentLoop();
   SmallVector<Loop *> Open;
-  unsigned Asked = 0;
   for (Loop *L : LI.getLoopsInPreorder())
-    if (Using.contains(L) && hasUnrollTransformation(L) == TM_Unspecified && ++Asked <= MostLoops &&
+    if (Using.contains(L) && hasUnrollTransformation(L) == TM_Unspecified &&
         !SE.getSmallConstantTripCount(L))
       Open.push_back(L);
   return Open;

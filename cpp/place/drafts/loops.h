@@ -11,7 +11,8 @@
 
 namespace scratch {
 
-/// Puts F's loops into the form that LLVM's unroller needs, and returns F's objects with their reach.
+/// Puts F's loops into the form that LLVM's unroller needs, and returns F's objects with their reach. It
+/// returns none if counting the loops' trips would take too long.
 std::vector<Object> prepareLoops(llvm::Function &F, scratch_placer &Placer);
 bool canCopy(const llvm::Loop &L);
 llvm::LoopUnrollResult unroll(llvm::Loop &L, const llvm::UnrollLoopOptions &Options,

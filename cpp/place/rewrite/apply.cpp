@@ -181,9 +181,14 @@ private:
     if (none_of(Placements, [](const scratch_placement &P) { return P.form == SCRATCH_FORM_SLAB; }))
       return;
     Placer.forget(*F);
-    for (Function *Reached : Placer.reachableFrom(*F))
+    for (SmallVector<Function *> Pending{F}; !Pending.empty();) {
+      Function *Reached = Pending.pop_back_val();
       for (Instruction &I : instructions(Reached))
         I.setMetadata(LLVMContext::MD_noalias_addrspace, nullptr);
+      for (Function *Callee : Placer.summary(*Reached).Callees)
+        if (Placer.AdmittingSlabs.insert(Callee).second)
+          Pending.push_back(Callee);
+    }
   }
 
   /// LLVM's simplifiers take quadratic time on large functions. The back end folds whatever is left here.

@@ -134,7 +134,15 @@ void Rewriter::rewriteTyped(Instruction &I, const Site &Where) {
 }
 
 void Rewriter::rewriteTransfers() {
-  for (auto &[Transfer, Sides] : Transfers) {
+  if (Transfers.empty())
+    return;
+  // From the last one up, since a loop moves all that follows it to a new block.
+  SmallVector<MemIntrinsic *> Ordered;
+  for (Instruction &I : instructions(Transfers.begin()->first->getFunction()))
+    if (auto *Transfer = dyn_cast<MemIntrinsic>(&I); Transfer && Transfers.contains(Transfer))
+      Ordered.push_back(Transfer);
+  for (MemIntrinsic *Transfer : reverse(Ordered)) {
+    auto &Sides = Transfers[Transfer];
     std::unique_ptr<Storage> Elsewhere;
     for (unsigned Side = 0; Side < (isa<MemSetInst>(Transfer) ? 1U : 2U); ++Side)
       if (!Sides[Side]) {

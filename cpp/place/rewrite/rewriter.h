@@ -76,7 +76,7 @@ private:
   void eraseOld();
 
   std::vector<Entry> Entries;
-  llvm::MapVector<llvm::MemIntrinsic *, std::array<std::optional<Site>, 2>> Transfers;
+  llvm::DenseMap<llvm::MemIntrinsic *, std::array<std::optional<Site>, 2>> Transfers;
   /// No old value is replaced until the end, since offsets may be computed from loads of the objects themselves.
   llvm::SmallVector<std::pair<llvm::Instruction *, llvm::WeakTrackingVH>, 0> Replacements;
   llvm::SmallSetVector<llvm::Instruction *, 32> Dead;

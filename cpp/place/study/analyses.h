@@ -21,14 +21,15 @@ namespace scratch {
 /// A function's reachable blocks, in reverse post-order.
 using BlockOrder = llvm::ArrayRef<llvm::BasicBlock *>;
 
-/// Each trip count that LLVM works out makes the next one slower, so only this many of a function's are asked for.
-constexpr unsigned MostLoops = 1024;
+/// Whether ScalarEvolution can analyse all of F's loops in time that is linear in F's size. If not, the analyses
+/// below get a null one, and find less.
+bool canCountTrips(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 
 /// Finds every alloca's uses, joins the allocas whose pointers meet, and lays each object out.
 std::vector<Object> findObjects(BlockOrder Blocks, const scratch_target &Target);
 
 /// Works out the offsets that each of the object's accesses can have.
-void findReach(Object &Obj, llvm::ScalarEvolution &SE);
+void findReach(Object &Obj, llvm::ScalarEvolution *SE);
 
 /// Finds out whether the object mostly holds constants or a kernel argument.
 void findOrigin(Object &Obj, const scratch_target &Target);
@@ -40,7 +41,7 @@ llvm::DenseMap<const llvm::Function *, scratch_demand> functionDemands(llvm::Mod
 
 /// How often each block runs in one run of the function.
 using Frequencies = llvm::DenseMap<const llvm::BasicBlock *, double>;
-Frequencies estimateFrequencies(llvm::Function &F, BlockOrder Blocks, llvm::ArrayRef<Object> Objects,
+Frequencies estimateFrequencies(llvm::Function &F, BlockOrder Blocks, llvm::ArrayRef<Object> Objects, llvm::ScalarEvolution *SE,
                                 llvm::FunctionAnalysisManager &FAM);
 
 /// Absent values are the same in all threads.
@@ -57,7 +58,7 @@ struct Profile {
   llvm::DenseSet<const llvm::Value *> FixedLoads;
 };
 
-scratch_workload estimateWorkload(BlockOrder Blocks, const Profile &Facts, llvm::ScalarEvolution &SE,
+scratch_workload estimateWorkload(BlockOrder Blocks, const Profile &Facts, llvm::ScalarEvolution *SE,
                                   const scratch_target &Target);
 void estimateLiveWords(BlockOrder Blocks, const Profile &Facts, const llvm::LoopInfo &LI, const scratch_target &Target,
                        scratch_workload &Into);

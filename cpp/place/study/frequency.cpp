@@ -61,11 +61,11 @@ void sharpenBranches(BlockOrder Blocks, const LoopInfo &LI, BranchProbabilityInf
 }
 
 /// The most trips of each loop that walks through an object.
-DenseMap<const Loop *, uint64_t> findWalks(ArrayRef<Object> Objects, ScalarEvolution &SE) {
+DenseMap<const Loop *, uint64_t> findWalks(ArrayRef<Object> Objects, const LoopInfo &LI, ScalarEvolution &SE) {
   DenseMap<const Loop *, uint64_t> Most;
   for (const Object &Obj : Objects)
     for (const Access &A : Obj.Accesses) {
-      if (!Obj.hasLayout() || !A.isDynamic())
+      if (!Obj.hasLayout() || !A.isDynamic() || !LI.getLoopFor(A.Inst->getParent()))
         continue;
       auto *Walk = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(A.pointer()));
       for (; Walk; Walk = dyn_cast<SCEVAddRecExpr>(Walk->getStart()))
@@ -98,18 +98,19 @@ double correction(const Loop &L, uint64_t Walked, const BlockFrequencyInfo &BFI,
 
 } // namespace
 
-Frequencies scratch::estimateFrequencies(Function &F, BlockOrder Blocks, ArrayRef<Object> Objects,
+Frequencies scratch::estimateFrequencies(Function &F, BlockOrder Blocks, ArrayRef<Object> Objects, ScalarEvolution *SE,
                                          FunctionAnalysisManager &FAM) {
   auto &LI = FAM.getResult<LoopAnalysis>(F);
   BranchProbabilityInfo Chances(F, LI, /*TLI=*/nullptr, &FAM.getResult<DominatorTreeAnalysis>(F));
   sharpenBranches(Blocks, LI, Chances);
   BlockFrequencyInfo BFI(F, Chances, LI);
-  auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
-  DenseMap<const Loop *, uint64_t> Walks = findWalks(Objects, SE);
+  DenseMap<const Loop *, uint64_t> Walks;
+  if (SE)
+    Walks = findWalks(Objects, LI, *SE);
   DenseMap<const Loop *, double> Scale{{nullptr, 1.0 / BFI.getEntryFreq().getFrequency()}};
   for (Loop *L : LI.getLoopsInPreorder()) {
     double Outer = Scale.lookup(L->getParentLoop());
-    double Own = Scale.size() <= MostLoops ? correction(*L, Walks.lookup(L), BFI, SE) : 1;
+    double Own = SE ? correction(*L, Walks.lookup(L), BFI, *SE) : 1;
     Scale[L] = std::min(1e30, Outer * Own);
   }
   Frequencies Result;

@@ -254,6 +254,8 @@ private:
 
   void addVariable(AllocaInst &Alloca, Object &Obj) {
     std::optional<TypeSize> Size = Alloca.getAllocationSize(DL);
+    if (!Obj.Variables.empty())
+      Obj.Numbers[&Alloca] = Obj.Variables.size();
     Obj.Variables.push_back({&Alloca, 0, Size ? Size->getKnownMinValue() : 0});
     Obj.Alignment = std::max(Obj.Alignment, Alloca.getAlign());
     if (Size && Size->isScalable())

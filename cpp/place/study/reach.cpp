@@ -6,6 +6,7 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Operator.h>
+#include <llvm/Support/KnownBits.h>
 
 #include <numeric>
 
@@ -50,6 +51,8 @@ struct Offsets {
   }
 };
 
+constexpr unsigned MostBits = 8;
+
 /// A number's lowest Count bits.
 struct BitTail {
   unsigned Count;
@@ -58,7 +61,7 @@ struct BitTail {
 
 /// Unlike ScalarEvolution, this keeps the ones as well as the zeros, and looks through the phis after a loop.
 BitTail tailOf(const SCEV *Number, ScalarEvolution &SE, unsigned Depth = 0) {
-  constexpr unsigned MostBits = 8, MostDepth = 6, MostParts = 2;
+  constexpr unsigned MostDepth = 6, MostParts = 2;
   auto Of = [&](const SCEV *Part) { return tailOf(Part, SE, Depth + 1); };
   BitTail Zeros{std::min(SE.getMinTrailingZeros(Number), MostBits), 0}, Found = Zeros;
   if (Depth == MostDepth || SE.getTypeSizeInBits(Number->getType()) < MostBits)
@@ -87,8 +90,19 @@ BitTail tailOf(const SCEV *Number, ScalarEvolution &SE, unsigned Depth = 0) {
                                    : Zeros;
 }
 
+std::pair<ConstantRange, BitTail> valuesOf(Value *Index, const DataLayout &DL, ScalarEvolution *SE) {
+  ConstantRange Plain = computeConstantRange(Index, /*ForSigned=*/true);
+  if (SE) {
+    const SCEV *Evolution = SE->getSCEV(Index);
+    return {SE->getSignedRange(Evolution).intersectWith(Plain, ConstantRange::Signed), tailOf(Evolution, *SE)};
+  }
+  KnownBits Bits = computeKnownBits(Index, DL);
+  return {ConstantRange::fromKnownBits(Bits, /*IsSigned=*/true).intersectWith(Plain, ConstantRange::Signed),
+          {std::min(Bits.countMinTrailingZeros(), MostBits), 0}};
+}
+
 /// What a GEP adds. Its span is unused.
-Offsets stepOf(const GetElementPtrInst &Step, ScalarEvolution &SE) {
+Offsets stepOf(const GetElementPtrInst &Step, ScalarEvolution *SE) {
   const DataLayout &DL = Step.getDataLayout();
   unsigned Width = DL.getIndexTypeSizeInBits(Step.getType());
   SmallMapVector<Value *, APInt, 4> Terms;
@@ -103,10 +117,7 @@ Offsets stepOf(const GetElementPtrInst &Step, ScalarEvolution &SE) {
     if (WideScale.getSignificantBits() > 30 || WideScale.isNegative())
       return Unknown;
     int64_t Scale = WideScale.getSExtValue();
-    const SCEV *Evolution = SE.getSCEV(Index);
-    ConstantRange Range = SE.getSignedRange(Evolution).intersectWith(computeConstantRange(Index, /*ForSigned=*/true),
-                                                                     ConstantRange::Signed);
-    BitTail Low = tailOf(Evolution, SE);
+    auto [Range, Low] = valuesOf(Index, DL, SE);
     Sum.Modulus = std::gcd(Sum.Modulus, Scale << Low.Count);
     Sum.Residue += Scale * int64_t(Low.Value);
     Bounded &= !Range.isEmptySet() && Range.getMinSignedBits() <= 30;
@@ -127,7 +138,7 @@ Offsets stepOf(const GetElementPtrInst &Step, ScalarEvolution &SE) {
 
 class Solver {
 public:
-  Solver(const Object &Obj, ScalarEvolution &SE) : Obj(Obj) {
+  Solver(const Object &Obj, ScalarEvolution *SE) : Obj(Obj) {
     for (Instruction *Pointer : Obj.Pointers)
       if (auto *Step = dyn_cast<GetElementPtrInst>(Pointer))
         Steps[Step] = stepOf(*Step, SE);
@@ -241,7 +252,7 @@ void narrow(Access &A, Offsets Pointer) {
 
 } // namespace
 
-void scratch::findReach(Object &Obj, ScalarEvolution &SE) {
+void scratch::findReach(Object &Obj, ScalarEvolution *SE) {
   Solver Pointers(Obj, SE);
   for (Access &A : Obj.Accesses) {
     std::optional<Offsets> Pointer = Pointers[A.pointer()];

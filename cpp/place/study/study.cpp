@@ -78,9 +78,10 @@ void scratch_study::analyse() {
   append_range(Blocks, ReversePostOrderTraversal(Body));
   Objects = findObjects(Blocks, Target);
   auto &LI = Placer.FAM.getResult<LoopAnalysis>(*Body);
-  auto &SE = Placer.FAM.getResult<ScalarEvolutionAnalysis>(*Body);
+  ScalarEvolution *SE =
+      canCountTrips(*Body, Placer.FAM) ? &Placer.FAM.getResult<ScalarEvolutionAnalysis>(*Body) : nullptr;
   Profile Profile;
-  bool HidesVolatile = Body->hasKernelCallingConv() && Placer.hasUntracedVolatile(*Body);
+  bool HidesVolatile = Body->hasKernelCallingConv() && Placer.treeAround(*Body).UntracedVolatile;
   for (Object &Obj : Objects) {
     Obj.HasVolatile |= Obj.Escapes && HidesVolatile;
     Profile.Private.insert_range(Obj.Pointers);
@@ -93,18 +94,18 @@ void scratch_study::analyse() {
       if (A.Reads && !A.isDynamic())
         Profile.FixedLoads.insert(A.Inst);
   }
-  Profile.Frequency = estimateFrequencies(*Body, Blocks, Objects, Placer.FAM);
+  Profile.Frequency = estimateFrequencies(*Body, Blocks, Objects, SE, Placer.FAM);
   Profile.Variation = estimateVariations(*Body, Blocks, Placer.FAM, Target);
   Facts.workload = estimateWorkload(Blocks, Profile, SE, Target);
   estimateLiveWords(Blocks, Profile, LI, Target, Facts.workload);
 
   findLifetimes(Blocks, Objects, Target);
-  TripCounts Trips(*Body, Objects, /*Walks=*/Target.batch_size > 0, Placer.FAM);
+  TripCounts Trips(*Body, Objects, /*Walks=*/SE && Target.batch_size > 0, Placer.FAM);
   SmallVector<scratch_object, 4> Published;
   for (const Object &Obj : Objects) {
     scratch_traits &Traits = Published.emplace_back(publish(Obj, Profile)).traits;
     Unrollings Loops;
-    Traits.unrolling = Obj.isRewritable() ? findUnrollings(Obj, Trips, Loops) : SCRATCH_UNROLLING_NONE;
+    Traits.unrolling = SE && Obj.isRewritable() ? findUnrollings(Obj, Trips, Loops) : SCRATCH_UNROLLING_NONE;
   }
   Facts.objects = keep<scratch_object>(Published);
   Facts.object_count = Published.size();

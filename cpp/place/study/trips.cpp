@@ -3,6 +3,8 @@
 
 #include "place/study/analyses.h"
 
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/Dominators.h>
@@ -10,6 +12,26 @@
 
 using namespace llvm;
 using namespace scratch;
+
+bool scratch::canCountTrips(Function &F, FunctionAnalysisManager &FAM) {
+  auto &LI = FAM.getResult<LoopAnalysis>(F);
+  if (LI.empty())
+    return true;
+  // For each loop it reads every assumption, and every test on the way back to where paths last joined.
+  constexpr uint64_t Free = 1024;
+  uint64_t Assumptions = FAM.getResult<AssumptionAnalysis>(F).assumptions().size(), Work = 0;
+  DenseMap<const BasicBlock *, uint64_t> Tests;
+  for (BasicBlock *Block : ReversePostOrderTraversal(&F)) {
+    const BasicBlock *Before = Block->getSinglePredecessor();
+    if (const Loop *L = LI.getLoopFor(Block); L && !Before)
+      Before = L->getLoopPredecessor();
+    uint64_t Passed = Before ? Tests.lookup(Before) + (Before->getTerminator()->getNumSuccessors() > 1) : 0;
+    Tests[Block] = Passed;
+    if (LI.isLoopHeader(Block))
+      Work += Passed + Assumptions;
+  }
+  return Work <= Free + F.getInstructionCount();
+}
 
 TripCounts::TripCounts(Function &F, ArrayRef<Object> Objects, bool Walks, FunctionAnalysisManager &FAM)
     : LI(FAM.getResult<LoopAnalysis>(F)), SE(FAM.getResult<ScalarEvolutionAnalysis>(F)) {

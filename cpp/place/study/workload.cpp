@@ -30,19 +30,21 @@ double weightOf(const Instruction &I) {
 }
 
 /// Whether the pointer stays within so few bytes that they remain in any cache.
-bool isInSmallTable(const Value *Pointer, ScalarEvolution &SE) {
+bool isInSmallTable(const Value *Pointer, ScalarEvolution *SE) {
   constexpr uint64_t Small = 8192;
   if (auto *Table = dyn_cast<GlobalVariable>(getUnderlyingObject(Pointer)); Table && Table->hasInitializer())
     return Table->getDataLayout().getTypeAllocSize(Table->getValueType()) <= Small;
-  const SCEV *Address = SE.getSCEV(const_cast<Value *>(Pointer));
-  auto *Base = dyn_cast<SCEVUnknown>(SE.getPointerBase(Address));
+  if (!SE)
+    return false;
+  const SCEV *Address = SE->getSCEV(const_cast<Value *>(Pointer));
+  auto *Base = dyn_cast<SCEVUnknown>(SE->getPointerBase(Address));
   return Base && isa<Argument>(Base->getValue()) &&
-         !SE.getSignedRange(SE.removePointerBase(Address)).isSizeLargerThan(Small);
+         !SE->getSignedRange(SE->removePointerBase(Address)).isSizeLargerThan(Small);
 }
 
 } // namespace
 
-scratch_workload scratch::estimateWorkload(BlockOrder Blocks, const Profile &Facts, ScalarEvolution &SE,
+scratch_workload scratch::estimateWorkload(BlockOrder Blocks, const Profile &Facts, ScalarEvolution *SE,
                                            const scratch_target &Target) {
   scratch_workload Work{};
   for (BasicBlock *Block : Blocks) {

@@ -2,7 +2,7 @@
 
 use super::target::Target;
 use super::{Cache, Verdict, stage};
-use crate::tools;
+use crate::{process, tools};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::fs;
@@ -17,9 +17,6 @@ pub struct Optimised {
     pub seconds: f64,
     /// The part of it spent in the plugin's passes, with the analyses and clean-up that they run.
     pub pass_seconds: f64,
-    /// Peak resident memory of `opt`.
-    #[serde(skip)]
-    pub peak_bytes: u64,
     /// The kernels that the plugin claims have no scratch.
     pub scratch_free: Vec<String>,
     pub objects: Vec<Object>,
@@ -60,13 +57,28 @@ pub fn run_plugin(
     plugin: &Path,
     options: &str,
 ) -> Result<Verdict<Optimised>> {
+    optimise(opt_with_plugin(target, plugin, options).arg(format!("-passes={passes},verify")), module)
+}
+
+/// The most bytes that `opt` has allocated at once when it runs the plugin's passes. Resident memory would be too coarse:
+/// a small input fits in what start-up has freed.
+pub fn heap_peak(module: &[u8], target: &Target, plugin: &Path, options: &str) -> Result<u64> {
+    let mut opt = opt_with_plugin(target, plugin, options);
+    opt.args(["-passes=scratch", "-disable-output"]).env("LD_PRELOAD", "libmemusage.so");
+    let printed = process::measure(&mut opt, module)?.stderr;
+    let peak = printed.split_once("heap peak: ").and_then(|(_, rest)| rest.split(',').next()?.parse().ok());
+    peak.with_context(|| format!("glibc's libmemusage.so gave no figure for opt: {printed}"))
+}
+
+fn opt_with_plugin(target: &Target, plugin: &Path, options: &str) -> Command {
     let own_target = options.split(';').any(|option| option.starts_with("target="));
     let descriptor = (!own_target).then(|| format!("target={}", target.name));
     let options: Vec<_> = descriptor.as_deref().into_iter().chain(options.split_terminator(';')).collect();
     let mut opt = opt(target);
     opt.env("SCRATCH_OPTIONS", options.join(";")).arg("-load-pass-plugin").arg(plugin);
     // Input that needs repair does not verify until the plugin has run.
-    optimise(opt.arg("-disable-verify").arg(format!("-passes={passes},verify")), module)
+    opt.arg("-disable-verify");
+    opt
 }
 
 fn opt(target: &Target) -> Command {
@@ -89,7 +101,6 @@ fn optimise(opt: &mut Command, module: &[u8]) -> Result<Verdict<Optimised>> {
         seconds: finished.cpu_seconds,
         // The trace is in wall time; scaling it to CPU time takes out other load on the machine.
         pass_seconds: pass_wall_seconds(&trace)? * finished.cpu_seconds / finished.wall_seconds,
-        peak_bytes: finished.peak_bytes,
         ..Optimised::default()
     };
     read_remarks(&fs::read_to_string(remarks)?, &mut optimised);

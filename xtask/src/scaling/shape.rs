@@ -10,11 +10,26 @@ pub enum Shape {
     Accesses,
     /// One array, updated in a chain of loops and branches
     Blocks,
+    /// One array, filled by a chain of loops of run-time length
+    Loops,
+    /// One array, filled again and again in one block by copies of run-time length
+    Copies,
+    /// Many kernels that all call one chain of as many functions
+    Calls,
     /// Many kernels, each passing its array to a function of its own
     Functions,
 }
 
 impl Shape {
+    pub fn all() -> &'static [Self] {
+        clap::ValueEnum::value_variants()
+    }
+
+    /// Enough that the smaller run, too, outgrows a processor's caches. The step out of them would look like growth.
+    pub fn usual_count(self) -> usize {
+        if self == Self::Functions { 500 } else { 1500 }
+    }
+
     /// Text IR with `count` of this shape's kind.
     pub fn module(self, count: usize, target: &Target) -> String {
         let writer = Writer::new(target);
@@ -30,6 +45,16 @@ impl Shape {
             }
             Self::Accesses => writer.kernel("k", &with_array(&each(&|i| writer.update("a", i)))),
             Self::Blocks => writer.kernel("k", &with_array(&each(&|i| in_loop(&writer.update("a", i), i)))),
+            Self::Loops => writer.kernel("k", &with_array(&each(&|i| writer.fill("a", i)))),
+            Self::Copies => writer.kernel("k", &with_array(&each(&|i| writer.copy("a", i) + &writer.update("a", i)))),
+            Self::Calls => each(&|i| {
+                let call = |callee: usize| format!("call void @f{callee}(ptr addrspace(1) %mine)\n");
+                let body = "store volatile i32 0, ptr addrspace(1) %mine\n".to_owned()
+                    + &if i + 1 < count { call(i + 1) } else { String::new() };
+                let helper =
+                    format!("define internal void @f{i}(ptr addrspace(1) %mine) noinline {{\n{body}ret void\n}}\n");
+                helper + &writer.kernel(&format!("k{i}"), &with_array(&(writer.update("a", 0) + &call(0))))
+            }),
             Self::Functions => each(&|i| {
                 let arguments = format!("({} %a, ptr addrspace(1) %mine)", writer.pointer());
                 let body = in_loop(&writer.update("a", 0), 0);
@@ -113,6 +138,35 @@ impl Writer {
 
     fn end(&self, array: &str) -> String {
         format!("call void @llvm.lifetime.end({} %{array})\n", self.pointer())
+    }
+
+    fn copy(&self, array: &str, i: usize) -> String {
+        format!(
+            "%length{i} = load volatile i32, ptr addrspace(1) %mine
+            call void @llvm.memcpy({} %{array}, ptr addrspace(1) %mine, i32 %length{i}, i1 false)\n",
+            self.pointer()
+        )
+    }
+
+    /// Copies bytes in from global memory, and then updates the array.
+    fn fill(&self, array: &str, i: usize) -> String {
+        let pointer = self.pointer();
+        format!(
+            "%length{i} = load volatile i32, ptr addrspace(1) %mine
+            br label %before{i}
+            before{i}:
+            br label %fill{i}
+            fill{i}:
+            %k{i} = phi i32 [ 0, %before{i} ], [ %next{i}, %fill{i} ]
+            %source{i} = getelementptr inbounds i8, ptr addrspace(1) %mine, i32 %k{i}
+            %target{i} = getelementptr inbounds i8, {pointer} %{array}, i32 %k{i}
+            %copied{i} = load i8, ptr addrspace(1) %source{i}
+            store i8 %copied{i}, {pointer} %target{i}
+            %next{i} = add nuw nsw i32 %k{i}, 1
+            %more{i} = icmp ult i32 %next{i}, %length{i}
+            br i1 %more{i}, label %fill{i}, label %filled{i}
+            filled{i}:\n"
+        ) + &self.update(array, i)
     }
 
     /// Writes a byte and reads a word, both at offsets that differ among threads.

@@ -1,0 +1,145 @@
+// Sums up what lies below each function, once for each component of the call graph, from the leaves up.
+
+#include "place/object.h"
+#include "place/placer.h"
+
+#include <llvm/ADT/SCCIterator.h>
+
+using namespace llvm;
+using namespace scratch;
+
+namespace {
+
+/// A tree with this many shared variables is taken to leave no room, which bounds the cost of joining their sets.
+constexpr unsigned MostSharedVariables = 1024;
+
+/// Unlike LLVM's call graph, these also have an edge for a call with the wrong signature, as the back end does.
+struct CallNode {
+  Function *F = nullptr;
+  SmallVector<CallNode *, 2> Callees;
+};
+
+uint64_t bytesOf(const GlobalVariable &Variable) {
+  Type *Contents = Variable.getValueType();
+  return Contents->isSized() ? Variable.getDataLayout().getTypeAllocSize(Contents).getKnownMinValue() : 0;
+}
+
+/// Padding each to the largest alignment holds in whatever order the back end lays them out.
+uint32_t bytesOf(const CallTree::Variables &Shared) {
+  Align Widest(WidestPiece);
+  for (GlobalVariable *Variable : Shared)
+    Widest = std::max(Widest, Variable->getAlign().valueOrOne());
+  uint64_t Bytes = Shared.size() < MostSharedVariables ? 0 : UINT64_MAX;
+  for (GlobalVariable *Variable : Shared)
+    Bytes = SaturatingAdd(Bytes, alignTo(bytesOf(*Variable), Widest));
+  return std::min<uint64_t>(Bytes, INT32_MAX);
+}
+
+} // namespace
+
+template <> struct llvm::GraphTraits<CallNode *> {
+  using NodeRef = CallNode *;
+  using ChildIteratorType = CallNode **;
+  static NodeRef getEntryNode(NodeRef Root) { return Root; }
+  // NOLINTBEGIN(readability-identifier-naming): LLVM sets these names.
+  static ChildIteratorType child_begin(NodeRef Node) { return Node->Callees.begin(); }
+  static ChildIteratorType child_end(NodeRef Node) { return Node->Callees.end(); }
+  // NOLINTEND(readability-identifier-naming)
+};
+
+void CallTree::add(GlobalVariable *Variable) {
+  if (SharedVariables && (SharedVariables->contains(Variable) || SharedVariables->size() == MostSharedVariables))
+    return;
+  if (SharedVariables.use_count() != 1)
+    SharedVariables = std::make_shared<Variables>(SharedVariables ? *SharedVariables : Variables());
+  SharedVariables->insert(Variable);
+}
+
+void CallTree::add(const Summary &Own) {
+  for (GlobalVariable *Variable : Own.SharedVariables) {
+    add(Variable);
+    DynamicShared |= bytesOf(*Variable) == 0 || Variable->isDeclaration();
+  }
+  ObjectBytes = SaturatingAdd(ObjectBytes, Own.ObjectBytes);
+  PassedBytes = SaturatingAdd(PassedBytes, Own.PassedBytes);
+  HasObjects |= Own.HasObjects;
+  UnknownCallee |= Own.UnknownCallee;
+  TestsSpaces |= Own.TestsSpaces;
+  DynamicShared |= Own.NumbersShared;
+  UntracedVolatile |= Own.UntracedVolatile;
+}
+
+void CallTree::add(const CallTree &Below) {
+  if (!SharedVariables)
+    SharedVariables = Below.SharedVariables;
+  else if (Below.SharedVariables && Below.SharedVariables != SharedVariables)
+    for (GlobalVariable *Variable : *Below.SharedVariables)
+      add(Variable);
+  ObjectBytes = SaturatingAdd(ObjectBytes, Below.ObjectBytes);
+  PassedBytes = SaturatingAdd(PassedBytes, Below.PassedBytes);
+  HasObjects |= Below.HasObjects;
+  UnknownCallee |= Below.UnknownCallee;
+  TestsSpaces |= Below.TestsSpaces;
+  DynamicShared |= Below.DynamicShared;
+  UntracedVolatile |= Below.UntracedVolatile;
+}
+
+void scratch_placer::findCallTrees() {
+  std::map<Function *, CallNode> Nodes;
+  CallNode Root;
+  for (Function &F : M)
+    if (!F.isDeclaration()) {
+      CallNode *Node = Root.Callees.emplace_back(&Nodes[&F]);
+      Node->F = &F;
+      for (Function *Callee : summary(F).Callees)
+        Node->Callees.push_back(&Nodes[Callee]);
+    }
+  // The root is the last component.
+  for (auto Component = scc_begin(&Root); Component->front() != &Root; ++Component) {
+    CallTree Tree;
+    Tree.Recursive = Component.hasCycle();
+    for (CallNode *Node : *Component) {
+      for (CallNode *Callee : Node->Callees)
+        Tree.add(callTree(*Callee->F));
+      Tree.add(summary(*Node->F));
+    }
+    for (CallNode *Node : *Component)
+      CallTrees[Node->F] = Tree;
+  }
+}
+
+CallTree scratch_placer::treeAround(Function &F) {
+  const Summary &Own = summary(F);
+  CallTree Tree;
+  for (Function *Callee : Own.Callees)
+    Tree.add(callTree(*Callee));
+  uint64_t Below = Tree.ObjectBytes;
+  Tree.add(Own);
+  Tree.ObjectBytes = Below;
+  return Tree;
+}
+
+scratch_surroundings scratch_placer::surroundings(Function &F) {
+  const Summary &Own = summary(F);
+  CallTree Tree = treeAround(F);
+  scratch_surroundings Result{};
+  Result.has_calls = Own.HasCalls;
+  Result.calls_defined = !Own.Callees.empty();
+  Result.convergent = Own.Convergent;
+  Result.holds_loops = Own.HoldsLoops;
+  Result.may_poll = Own.MayPoll;
+  Result.cannot_duplicate = Own.CannotDuplicate;
+  Result.callee_object_bytes = Tree.ObjectBytes;
+  // The rest only matters for shared memory, and for the arguments of kernels.
+  if (!F.hasKernelCallingConv())
+    return Result;
+  Result.callee_object_bytes = SaturatingAdd(Tree.ObjectBytes, Tree.PassedBytes);
+  Result.unknown_callee = Tree.UnknownCallee;
+  Result.tests_spaces = Tree.TestsSpaces;
+  Result.shared_bytes = Tree.SharedVariables ? bytesOf(*Tree.SharedVariables) : 0;
+  Result.dynamic_shared = Tree.DynamicShared || any_of(F.args(), [&](Argument &Arg) {
+                            return Arg.getType()->isPointerTy() &&
+                                   Arg.getType()->getPointerAddressSpace() == Target.shared_space;
+                          });
+  return Result;
+}

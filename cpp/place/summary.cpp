@@ -1,0 +1,119 @@
+// What one function's own instructions do, as far as placement in it or in its callers depends on that.
+
+#include "place/drafts/loops.h"
+#include "place/placer.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Operator.h>
+
+using namespace llvm;
+using namespace scratch;
+
+namespace {
+
+/// Whether V makes an address in shared memory from a number rather than from a variable.
+bool numbersShared(const User &V, unsigned SharedSpace) {
+  if (!V.getType()->isPointerTy() || V.getType()->getPointerAddressSpace() != SharedSpace)
+    return false;
+  return Operator::getOpcode(&V) == Instruction::IntToPtr ||
+         (isa<GEPOperator>(V) && isa<ConstantPointerNull>(V.getOperand(0)));
+}
+
+/// Anything derived from a kernel's argument or a global is no private object, but a loaded or passed pointer may be.
+bool isOutside(const Value *Base, const Function &F) {
+  return isa<GlobalValue>(Base) || (isa<Argument>(Base) && F.hasKernelCallingConv());
+}
+
+/// Whether V may point into an object whose address has escaped.
+bool mayHideObject(const Value *V, const Function &F, const scratch_target &Target) {
+  if (!V->getType()->isPointerTy())
+    return false;
+  const Value *Base = getUnderlyingObject(V);
+  return !isa<AllocaInst>(Base) && !isOutside(Base, F) &&
+         is_contained({Target.generic_space, Target.alloca_space}, Base->getType()->getPointerAddressSpace());
+}
+
+void findSharedVariables(Constant &Root, unsigned SharedSpace, SmallPtrSetImpl<Constant *> &Seen, Summary &Into) {
+  SmallVector<Constant *> Pending{&Root};
+  while (!Pending.empty()) {
+    Constant *C = Pending.pop_back_val();
+    if (isa<ConstantData, Function, BlockAddress>(C) || !Seen.insert(C).second)
+      continue;
+    Into.NumbersShared |= numbersShared(*C, SharedSpace);
+    auto *Global = dyn_cast<GlobalVariable>(C);
+    if (Global && Global->getAddressSpace() == SharedSpace)
+      Into.SharedVariables.insert(Global);
+    for (Value *Operand : C->operands())
+      Pending.push_back(cast<Constant>(Operand));
+  }
+}
+
+void noteCall(CallBase &Call, const scratch_target &Target, Summary &Into) {
+  Into.Convergent |= Call.isConvergent();
+  if (Call.isInlineAsm()) {
+    // Assembly that takes a pointer may convert it to the space it expects.
+    Into.TestsSpaces |= any_of(Call.args(), [](Value *Arg) { return Arg->getType()->isPointerTy(); });
+    return;
+  }
+  auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
+  StringRef Name = Callee ? Callee->getName() : "";
+  if (Callee && Callee->isIntrinsic() && !startsWithAny(Name, Target.calling)) {
+    Into.TestsSpaces |= startsWithAny(Name, Target.space_queries);
+    return;
+  }
+  Into.HasCalls = true;
+  Into.PassedBytes = SaturatingAdd(Into.PassedBytes, bytesPassedOn(Call));
+  if (Callee && !Callee->isDeclaration())
+    Into.Callees.insert(Callee);
+  if (!Callee || Callee->isDeclaration() || Callee->isInterposable())
+    Into.UnknownCallee |= !startsWithAny(Name, Target.library) && !Call.doesNotAccessMemory();
+}
+
+/// Whether the instruction can see what another thread does while both run.
+bool mayPoll(const Instruction &I) {
+  auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call)
+    return (I.isAtomic() || I.isVolatile()) && !I.use_empty();
+  const Function *Callee = Call->getCalledFunction();
+  if (!Callee || !Callee->isIntrinsic())
+    return true;
+  return I.isVolatile() || (Callee->isTargetIntrinsic() && !Call->onlyReadsMemory());
+}
+
+} // namespace
+
+Summary scratch::summarize(Function &F, const scratch_target &Target) {
+  Summary Result;
+  SmallPtrSet<Constant *, 16> Seen;
+  for (Instruction &I : instructions(F)) {
+    ++Result.Size;
+    for (Value *Operand : I.operands())
+      if (auto *C = dyn_cast<Constant>(Operand))
+        findSharedVariables(*C, Target.shared_space, Seen, Result);
+    if (auto *Alloca = dyn_cast<AllocaInst>(&I)) {
+      Result.HasObjects = true;
+      Result.HasDynamicAllocas |= !Alloca->isStaticAlloca();
+      if (auto Size = Alloca->getAllocationSize(F.getDataLayout()))
+        Result.ObjectBytes = SaturatingAdd(Result.ObjectBytes, Size->getKnownMinValue());
+    } else if (auto *Call = dyn_cast<CallBase>(&I)) {
+      noteCall(*Call, Target, Result);
+    } else if (auto *Cast = dyn_cast<AddrSpaceCastInst>(&I)) {
+      unsigned To = Cast->getDestAddressSpace();
+      Result.TestsSpaces |= To != Target.generic_space && To != Target.shared_space &&
+                            !isOutside(getUnderlyingObject(Cast), F) &&
+                            (To == Target.alloca_space || Target.alloca_space == Target.generic_space);
+    } else {
+      Result.HasObjects |= usesScratchForLane(I, Target);
+    }
+    Result.CannotDuplicate |= I.getParent()->hasAddressTaken() || !canDuplicate(I);
+    if (MDNode *Properties = I.isTerminator() ? I.getMetadata(LLVMContext::MD_loop) : nullptr)
+      Result.HoldsLoops |= findOptionMDForLoopID(Properties, HeldMark) != nullptr;
+    Result.MayPoll |= mayPoll(I);
+    Result.NumbersShared |= numbersShared(I, Target.shared_space);
+    Result.UntracedVolatile |=
+        I.isVolatile() && any_of(I.operands(), [&](Value *Operand) { return mayHideObject(Operand, F, Target); });
+  }
+  Result.HasObjects |= any_of(F.args(), isCopiedToScratch);
+  return Result;
+}
