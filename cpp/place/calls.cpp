@@ -137,9 +137,9 @@ scratch_surroundings scratch_placer::surroundings(Function &F) {
   Result.unknown_callee = Tree.UnknownCallee;
   Result.tests_spaces = Tree.TestsSpaces;
   Result.shared_bytes = Tree.SharedVariables ? bytesOf(*Tree.SharedVariables) : 0;
-  Result.dynamic_shared = Tree.DynamicShared || any_of(F.args(), [&](Argument &Arg) {
-                            return Arg.getType()->isPointerTy() &&
-                                   Arg.getType()->getPointerAddressSpace() == Target.shared_space;
-                          });
+  Result.dynamic_shared =
+      Tree.DynamicShared || any_of(F.args(), [&](Argument &Arg) {
+        return Arg.getType()->isPointerTy() && Arg.getType()->getPointerAddressSpace() == Target.shared_space;
+      });
   return Result;
 }

@@ -74,7 +74,7 @@ void noteCall(CallBase &Call, const scratch_target &Target, Summary &Into) {
 bool mayPoll(const Instruction &I) {
   auto *Call = dyn_cast<CallBase>(&I);
   if (!Call)
-    return (I.isAtomic() || I.isVolatile()) && !I.use_empty();
+    return isa<FenceInst>(I) || ((I.isAtomic() || I.isVolatile()) && !I.use_empty());
   const Function *Callee = Call->getCalledFunction();
   if (!Callee || !Callee->isIntrinsic())
     return true;

@@ -29,26 +29,23 @@ pub fn best_draft<'a>(study: Study<'a>, setting: &Setting) -> (Study<'a>, Plan) 
         }
     }
 
-    let chosen = to_unroll(best.0.facts(), &best.1, setting);
-    let growth =
-        if best.1.shortfall == Default::default() { costs.speed_growth } else { growth.min(8 * costs.speed_growth) };
-    if chosen.contains(&true)
-        && let Some(draft) = best.0.unrolled(growth, &chosen)
-    {
-        let tried = plan(draft.facts(), setting);
-        // Trip counts are guessed before unrolling and known after, so the two gains are only roughly comparable. But
-        // if the draft's plan prefers registers to the homes that it could have kept, they are better than those.
-        let finds_registers =
-            tried.registers > best.1.registers && tried.gain > best.1.gain.sqrt().max(UNROLLING_MARGIN);
-        let is_faster = finds_registers || tried.gain > best.1.gain * UNROLLING_MARGIN;
-        if tried.moves_anything()
-            && tried.may_change
-            && (tried.shortfall < best.1.shortfall || (tried.shortfall == best.1.shortfall && is_faster))
-        {
-            best = (draft, tried.of_reshaped_code());
-        }
-    }
+    let best = with_unrolling(&best.0, &best.1, setting, growth).unwrap_or(best);
     with_batches(&best.0, &best.1, setting).unwrap_or(best)
+}
+
+/// `growth` is for plans that fall short of what the user insists on.
+pub fn with_unrolling<'a>(study: &Study<'a>, best: &Plan, setting: &Setting, growth: u32) -> Option<(Study<'a>, Plan)> {
+    let chosen = Some(to_unroll(study.facts(), best, setting)).filter(|chosen| chosen.contains(&true))?;
+    let for_speed = setting.machine.costs.speed_growth;
+    let growth = if best.shortfall == Default::default() { for_speed } else { growth.min(8 * for_speed) };
+    let draft = study.unrolled(growth, &chosen)?;
+    let tried = plan(draft.facts(), setting);
+    // Trip counts are guessed before unrolling and known after, so the two gains are only roughly comparable. But if the
+    // draft's plan prefers registers to the homes that it could have kept, they are better than those.
+    let finds_registers = tried.registers > best.registers && tried.gain > best.gain.sqrt().max(UNROLLING_MARGIN);
+    let is_faster = finds_registers || tried.gain > best.gain * UNROLLING_MARGIN;
+    let is_better = tried.shortfall < best.shortfall || (tried.shortfall == best.shortfall && is_faster);
+    (tried.moves_anything() && tried.may_change && is_better).then(|| (draft, tried.of_reshaped_code()))
 }
 
 /// The model does not see how loads overlap. So in a kernel that changes anyway, this draft stands unless it costs an

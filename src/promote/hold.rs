@@ -1,6 +1,6 @@
 //! `scratch-hold-loops`: rehearses placement before LLVM's vectoriser and unroller, and keeps loops whole for it.
 
-use super::drafts::{may_reshape_loops, with_batches};
+use super::drafts::{may_reshape_loops, with_batches, with_unrolling};
 use super::launch::Launches;
 use super::{placer, policy_and_promise, promoting_machine};
 use crate::llvm::Unit;
@@ -27,7 +27,9 @@ pub fn hold_loops(unit: &Unit, target: &Descriptor, options: &Options) -> Result
         let study = placer.study(kernel);
         let mut plan = plan(study.facts(), &setting);
         if !plan.moves_anything()
-            && let Some((draft, tried)) = with_batches(&study, &plan, &setting)
+            && plan.may_change
+            && let Some((draft, tried)) = with_unrolling(&study, &plan, &setting, machine.costs.speed_growth)
+                .or_else(|| with_batches(&study, &plan, &setting))
             && draft.facts().objects.len() == study.facts().objects.len()
         {
             plan = tried;

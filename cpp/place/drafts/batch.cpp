@@ -4,16 +4,9 @@
 #include "place/drafts/loops.h"
 
 #include <llvm/Analysis/ScalarEvolution.h>
-#include <llvm/Analysis/TargetTransformInfo.h>
-#include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/Dominators.h>
-#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/Transforms/InstCombine/InstCombine.h>
-#include <llvm/Transforms/Scalar/InferAlignment.h>
 #include <llvm/Transforms/Scalar/InstSimplifyPass.h>
-#include <llvm/Transforms/Scalar/SimplifyCFG.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Vectorize/LoadStoreVectorizer.h>
 
@@ -22,9 +15,6 @@ using namespace scratch;
 
 namespace {
 
-/// Marks loads, and the stores that they may overtake, while loops are being copied.
-constexpr const char *StreamMark = "scratch.stream";
-
 struct Batch {
   Loop *L;
   unsigned Trips;
@@ -32,16 +22,6 @@ struct Batch {
   /// The loads to gather in the trips that are left over. With none, those trips stay a loop.
   SmallVector<LoadInst *> Gathered;
 };
-
-/// Whether threads may run the loop's trips in different copies of it.
-bool canBatch(Loop &L, ScalarEvolution &SE) {
-  auto IsCall = [](Instruction &I) {
-    auto *Call = dyn_cast<CallBase>(&I);
-    return Call && (Call->isConvergent() || !isa<IntrinsicInst>(Call));
-  };
-  return L.getExitingBlock() && L.getExitingBlock() == L.getLoopLatch() && SE.hasLoopInvariantBackedgeTakenCount(&L) &&
-         canCopy(L) && none_of(L.blocks(), [&](BasicBlock *Block) { return any_of(*Block, IsCall); });
-}
 
 /// Enough to have some 16 bytes of narrow loads under way, or 8 words.
 uint64_t tripsFor(ArrayRef<LoadInst *> Streams) {
@@ -76,7 +56,7 @@ std::vector<Batch> findBatches(Function &F, scratch_placer &Placer, ArrayRef<Obj
     uint64_t Size = 0;
     for (BasicBlock *Block : L->blocks())
       Size += Block->size();
-    if (2 * Size > Placer.Target.batch_size || !canBatch(*L, SE))
+    if (2 * Size > Placer.Target.batch_size || !canSetTripsAside(*L, SE))
       continue;
     SmallVector<LoadInst *> Streams = findStreams(*L, Placer.FAM, Placer.Target);
     if (!getBooleanLoopAttribute(L, HeldMark) && (Streams.empty() || getBooleanLoopAttribute(L, VectorizedMark)))
@@ -99,104 +79,30 @@ std::vector<Batch> findBatches(Function &F, scratch_placer &Placer, ArrayRef<Obj
   return Batches;
 }
 
-/// Moves the computation of V before At, if it can run there whatever follows.
-bool computeBefore(Value *V, Instruction &At, const SmallPtrSetImpl<BasicBlock *> &Later, unsigned Depth = 0) {
-  constexpr unsigned MostDepth = 32;
-  auto *I = dyn_cast<Instruction>(V);
-  if (!I || !Later.contains(I->getParent()))
-    return true;
-  if (Depth == MostDepth || isa<PHINode>(I) || I->mayReadOrWriteMemory() || !isSafeToSpeculativelyExecute(I) ||
-      !all_of(I->operands(), [&](Value *Operand) { return computeBefore(Operand, At, Later, Depth + 1); }))
-    return false;
-  I->dropUBImplyingAttrsAndMetadata();
-  I->moveBefore(At.getIterator());
-  I->updateLocationAfterHoist();
-  return true;
-}
-
-bool isStream(const Instruction &I) { return isa<LoadInst>(I) && I.getMetadata(StreamMark); }
-
-bool isTrip(const BasicBlock &Block) {
-  return any_of(Block, isStream) &&
-         none_of(Block, [](const Instruction &I) { return I.mayHaveSideEffects() && !I.getMetadata(StreamMark); });
-}
-
-/// The next of the trips that are left over, which Trip alone leads to.
-BasicBlock *nextTrip(BasicBlock &Trip, const LoopInfo &LI) {
-  auto *Test = dyn_cast<BranchInst>(Trip.getTerminator());
-  if (!Test || !Test->isConditional())
-    return nullptr;
-  for (BasicBlock *Next : Test->successors())
-    if (Next->getSinglePredecessor() == &Trip && LI.getLoopFor(Next) == LI.getLoopFor(&Trip) && isTrip(*Next))
-      return Next;
-  return nullptr;
-}
-
-/// Starts the loads of all these trips before the first of them ends, each only if its trip will run.
-void gather(ArrayRef<BasicBlock *> Trips) {
-  auto Loads = make_filter_range(reverse(*Trips.front()), isStream);
-  Instruction &At = *Loads.begin()->getNextNode();
-  SmallVector<BranchInst *> Tests;
-  for (BasicBlock *Trip : drop_end(Trips))
-    Tests.push_back(cast<BranchInst>(Trip->getTerminator()));
-  SmallPtrSet<BasicBlock *, 8> Later(from_range, drop_begin(Trips));
-  Later.insert(SplitBlock(Trips.front(), &At));
-  Instruction *End = Trips.front()->getTerminator();
-  Value *Runs = nullptr;
-  for (auto [Test, Trip] : zip(Tests, drop_begin(Trips))) {
-    if (!computeBefore(Test->getCondition(), *End, Later))
-      return;
-    IRBuilder<> B(End);
-    Value *Goes = Test->getSuccessor(0) == Trip ? Test->getCondition() : B.CreateNot(Test->getCondition());
-    Runs = Runs ? B.CreateLogicalAnd(Runs, Goes) : Goes;
-    SmallVector<LoadInst *> Movable;
-    for (Instruction &I : make_early_inc_range(*Trip))
-      if (isStream(I) && computeBefore(I.getOperand(0), *End, Later))
-        Movable.push_back(cast<LoadInst>(&I));
-    BasicBlock *Skipped = End->getParent();
-    Instruction *Guarded = SplitBlockAndInsertIfThen(Runs, End, /*Unreachable=*/false);
-    for (LoadInst *Load : Movable) {
-      PHINode *Loaded = PHINode::Create(Load->getType(), 2, "", End->getParent()->begin());
-      Load->replaceAllUsesWith(Loaded);
-      Load->moveBefore(Guarded->getIterator());
-      Loaded->addIncoming(Load, Guarded->getParent());
-      Loaded->addIncoming(Constant::getNullValue(Load->getType()), Skipped);
-    }
-  }
-}
-
-void gatherLeftovers(Function &F, const LoopInfo &LI) {
-  std::vector<SmallVector<BasicBlock *>> Chains;
-  for (BasicBlock &Block : F) {
-    BasicBlock *Before = Block.getSinglePredecessor();
-    if (!isTrip(Block) || (Before && isTrip(*Before) && nextTrip(*Before, LI) == &Block))
-      continue;
-    Chains.emplace_back();
-    for (BasicBlock *Trip = &Block; Trip; Trip = nextTrip(*Trip, LI))
-      Chains.back().push_back(Trip);
-  }
-  for (ArrayRef<BasicBlock *> Trips : Chains)
-    if (Trips.size() > 1)
-      gather(Trips);
+/// LLVM's own inference of alignments would raise those of global variables, which outlive a draft.
+void joinAccesses(Function &F, FunctionAnalysisManager &FAM) {
+  const DataLayout &DL = F.getDataLayout();
+  for (Instruction &I : F.getEntryBlock())
+    if (auto *Alloca = dyn_cast<AllocaInst>(&I))
+      if (auto Bytes = Alloca->getAllocationSize(DL); Bytes && Bytes->isKnownMultipleOf(WordBytes))
+        Alloca->setAlignment(std::max(Alloca->getAlign(), Align(WordBytes)));
   for (Instruction &I : instructions(F))
-    I.setMetadata(StreamMark, nullptr);
+    if (Value *Pointer = getLoadStorePointerOperand(&I))
+      setLoadStoreAlignment(&I, std::max(getLoadStoreAlignment(&I), getKnownAlignment(Pointer, DL)));
+  runPass(LoadStoreVectorizerPass(), F, FAM);
 }
 
 } // namespace
 
 bool scratch::hasLoopsToBatch(Function &F, scratch_placer &Placer, ArrayRef<Object> Objects) {
-  return !Objects.empty() && !Placer.FAM.getResult<LoopAnalysis>(F).empty() && canCountTrips(F, Placer.FAM) && !findBatches(F, Placer, Objects).empty();
+  return !Objects.empty() && !Placer.FAM.getResult<LoopAnalysis>(F).empty() && canCountTrips(F, Placer.FAM) &&
+         !findBatches(F, Placer, Objects).empty();
 }
 
 bool scratch::batchLoops(Function &F, scratch_placer &Placer, unsigned Growth) {
   FunctionAnalysisManager &FAM = Placer.FAM;
   std::vector<Object> Objects = prepareLoops(F, Placer);
   std::vector<Batch> Batches = findBatches(F, Placer, Objects);
-  for (Object &Obj : Objects)
-    for (Variable &V : Obj.Variables)
-      if (Obj.isRewritable() && V.Bytes % WordBytes == 0)
-        V.Alloca->setAlignment(std::max(V.Alloca->getAlign(), Align(WordBytes)));
-
   bool Changed = false;
   for (Batch &Next : Batches) {
     if (Next.Growth > Growth)
@@ -222,7 +128,7 @@ bool scratch::batchLoops(Function &F, scratch_placer &Placer, unsigned Growth) {
   gatherLeftovers(F, FAM.getResult<LoopAnalysis>(F));
   Placer.forget(F);
   runPass(InstSimplifyPass(), F, FAM);
-  runPass(InferAlignmentPass(), F, FAM);
-  runPass(LoadStoreVectorizerPass(), F, FAM);
+  if (!hasLongBlock(F))
+    joinAccesses(F, FAM);
   return true;
 }

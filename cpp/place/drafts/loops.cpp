@@ -6,6 +6,7 @@
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/LCSSA.h>
 #include <llvm/Transforms/Utils/LoopSimplify.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
@@ -31,6 +32,15 @@ bool scratch::canCopy(const Loop &L) {
   return L.isSafeToClone() && all_of(L.blocks(), [](const BasicBlock *Block) { return all_of(*Block, canDuplicate); });
 }
 
+bool scratch::canSetTripsAside(Loop &L, ScalarEvolution &SE) {
+  auto IsCall = [](Instruction &I) {
+    auto *Call = dyn_cast<CallBase>(&I);
+    return Call && (Call->isConvergent() || !isa<IntrinsicInst>(Call));
+  };
+  return L.getExitingBlock() && L.getExitingBlock() == L.getLoopLatch() && SE.hasLoopInvariantBackedgeTakenCount(&L) &&
+         canCopy(L) && none_of(L.blocks(), [&](BasicBlock *Block) { return any_of(*Block, IsCall); });
+}
+
 LoopUnrollResult scratch::unroll(Loop &L, const UnrollLoopOptions &Options, FunctionAnalysisManager &FAM) {
   Function &F = *L.getHeader()->getParent();
   return UnrollLoop(&L, Options, &FAM.getResult<LoopAnalysis>(F), &FAM.getResult<ScalarEvolutionAnalysis>(F),
@@ -46,8 +56,7 @@ SmallVector<Loop *> scratch::findOpenLoops(ArrayRef<const Object *> Objects, Loo
         L = L->getParentLoop();
   SmallVector<Loop *> Open;
   for (Loop *L : LI.getLoopsInPreorder())
-    if (Using.contains(L) && hasUnrollTransformation(L) == TM_Unspecified &&
-        !SE.getSmallConstantTripCount(L))
+    if (Using.contains(L) && hasUnrollTransformation(L) == TM_Unspecified && !SE.getSmallConstantTripCount(L))
       Open.push_back(L);
   return Open;
 }

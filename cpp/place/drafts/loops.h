@@ -15,6 +15,8 @@ namespace scratch {
 /// returns none if counting the loops' trips would take too long.
 std::vector<Object> prepareLoops(llvm::Function &F, scratch_placer &Placer);
 bool canCopy(const llvm::Loop &L);
+/// Whether an unrolled loop can leave its last few trips, however many each thread has, to code of their own.
+bool canSetTripsAside(llvm::Loop &L, llvm::ScalarEvolution &SE);
 llvm::LoopUnrollResult unroll(llvm::Loop &L, const llvm::UnrollLoopOptions &Options,
                               llvm::FunctionAnalysisManager &FAM);
 
@@ -29,6 +31,11 @@ llvm::SmallVector<llvm::Loop *> findOpenLoops(llvm::ArrayRef<const Object *> Obj
 /// The loop's own loads that step through memory outside the objects, on every trip.
 llvm::SmallVector<llvm::LoadInst *> findStreams(llvm::Loop &L, llvm::FunctionAnalysisManager &FAM,
                                                 const scratch_target &Target);
+
+/// Marks loads, and the stores that they may overtake, while loops are being copied.
+constexpr const char *StreamMark = "scratch.stream";
+/// Starts the marked loads of consecutive trips together, and takes all marks off.
+void gatherLeftovers(llvm::Function &F, const llvm::LoopInfo &LI);
 
 } // namespace scratch
 

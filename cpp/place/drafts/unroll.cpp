@@ -4,6 +4,7 @@
 
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Scalar/InstSimplifyPass.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
@@ -42,6 +43,22 @@ uint64_t unrolledSize(Loop &L, const Unrollings &Chosen, const TripCounts &Trips
   return Size;
 }
 
+/// The trips that were set aside start at a multiple of the period, which LLVM's simplifier does not see.
+void foldMasks(Function &F, scratch_placer &Placer) {
+  if (!canCountTrips(F, Placer.FAM))
+    return;
+  auto &SE = Placer.FAM.getResult<ScalarEvolutionAnalysis>(F);
+  SmallVector<std::pair<Instruction *, uint64_t>> Known;
+  for (Instruction &I : instructions(F))
+    if (auto *Mask = I.getOpcode() == Instruction::And ? dyn_cast<ConstantInt>(I.getOperand(1)) : nullptr;
+        Mask && I.getType()->isIntegerTy() && Mask->getValue().getActiveBits() <= BitTail::Longest)
+      if (BitTail Low = tailOf(SE.getSCEV(I.getOperand(0)), SE); Mask->getValue().getActiveBits() <= Low.Count)
+        Known.emplace_back(&I, Low.Value & Mask->getZExtValue());
+  Placer.forget(F);
+  for (auto [Masked, Value] : Known)
+    Masked->replaceAllUsesWith(ConstantInt::get(Masked->getType(), Value));
+}
+
 bool unrollOutermost(Function &F, scratch_placer &Placer, ArrayRef<WeakVH> Allocas, uint64_t Growth, bool IsFirst) {
   FunctionAnalysisManager &FAM = Placer.FAM;
   std::vector<Object> Objects = prepareLoops(F, Placer);
@@ -52,30 +69,36 @@ bool unrollOutermost(Function &F, scratch_placer &Placer, ArrayRef<WeakVH> Alloc
     if (Obj.isRewritable() && any_of(Obj.Variables, [&](const Variable &V) { return Wanted.contains(V.Alloca); }))
       findUnrollings(Obj, Trips, Chosen);
 
-  SmallVector<std::pair<Loop *, unsigned>> Outermost;
+  SmallVector<std::pair<Loop *, UnrollLoopOptions>> Outermost;
   for (auto [L, Copies] : Chosen) {
     Loop *Outer = L->getParentLoop();
     while (Outer && !Chosen.contains(Outer))
       Outer = Outer->getParentLoop();
     // Triangular nests end up much smaller than their bounds say.
     uint64_t Size = unrolledSize(*L, Chosen, Trips) / (IsFirst && !L->isInnermost() ? 2 : 1);
-    if (!Outer && Size <= Growth && canCopy(*L)) {
-      Growth -= Size;
-      Outermost.emplace_back(L, Copies);
-    }
-  }
-  bool Changed = false;
-  for (auto [L, Copies] : Outermost) {
-    bool IsWhole = Trips.unrollsToObjectsEnd(*L) && Copies == Trips.wholeCopies(*L);
+    if (Outer || Size > Growth || !canCopy(*L))
+      continue;
     UnrollLoopOptions Options{};
     Options.Count = Copies;
-    Options.Force = true;
+    Options.Force = Options.AllowExpensiveTripCount = true;
+    // A loop that remains should keep a single exit. AMDGPU's GlobalISel fails on several that all threads share.
+    Options.Runtime = Options.UnrollRemainder = Copies != Trips.wholeCopies(*L) && 2 * Size <= Growth &&
+                                                !Trips.SE.getSmallConstantTripCount(L) &&
+                                                canSetTripsAside(*L, Trips.SE);
+    Growth -= Options.Runtime ? 2 * Size : Size;
+    Outermost.emplace_back(L, Options);
+  }
+  bool Changed = false;
+  for (auto [L, Options] : Outermost) {
+    bool IsWhole = Trips.unrollsToObjectsEnd(*L) && Options.Count == Trips.wholeCopies(*L);
     LoopUnrollResult Result = unroll(*L, Options, FAM);
     if (IsWhole && Result == LoopUnrollResult::PartiallyUnrolled)
       breakLoopBackedge(L, FAM.getResult<DominatorTreeAnalysis>(F), Trips.SE, Trips.LI, /*MSSA=*/nullptr);
     Changed |= Result != LoopUnrollResult::Unmodified;
   }
   Placer.forget(F);
+  if (any_of(Outermost, [](auto &Unrolled) { return Unrolled.second.Runtime; }))
+    foldMasks(F, Placer);
   return Changed;
 }
 

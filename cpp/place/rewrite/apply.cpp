@@ -22,6 +22,17 @@ bool isInShared(const scratch_placement &P) {
 }
 bool isSplit(const scratch_placement &P) { return P.form == SCRATCH_FORM_INTERLEAVED && P.split < P.end; }
 
+/// The back end joins such loads into a vector of i128, which GlobalISel cannot freeze. InstCombine would undo this.
+void freezeWideLoadsAsWords(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F)))
+    if (isa<FreezeInst>(I) && I.getType()->isIntegerTy(128) && isa<LoadInst>(I.getOperand(0))) {
+      Builder B(&I);
+      Value *Words = B.CreateBitCast(I.getOperand(0), FixedVectorType::get(B.getInt32Ty(), 4));
+      I.replaceAllUsesWith(B.CreateBitCast(B.CreateFreeze(Words), I.getType()));
+      I.eraseFromParent();
+    }
+}
+
 class Applier {
 public:
   Applier(scratch_study &Study, const scratch_plan &Plan)
@@ -193,13 +204,14 @@ private:
 
   /// LLVM's simplifiers take quadratic time on large functions. The back end folds whatever is left here.
   void cleanUp() {
-    constexpr unsigned MostBlocks = 256, LongestBlock = 1024;
+    constexpr unsigned MostBlocks = 256;
     if (F->size() <= MostBlocks) {
       runPass(EarlyCSEPass(), *F, Placer.FAM);
-      if (all_of(*F, [](BasicBlock &Block) { return Block.size() <= LongestBlock; }))
+      if (!hasLongBlock(*F))
         runPass(InstCombinePass(), *F, Placer.FAM);
     }
     runPass(ADCEPass(), *F, Placer.FAM);
+    freezeWideLoadsAsWords(*F);
     Placer.forget(*F);
   }
 

@@ -14,6 +14,7 @@ class DominatorTree;
 class Loop;
 class LoopInfo;
 class ScalarEvolution;
+class SCEV;
 } // namespace llvm
 
 namespace scratch {
@@ -28,6 +29,15 @@ bool canCountTrips(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 /// Finds every alloca's uses, joins the allocas whose pointers meet, and lays each object out.
 std::vector<Object> findObjects(BlockOrder Blocks, const scratch_target &Target);
 
+/// A number's lowest Count bits.
+struct BitTail {
+  static constexpr unsigned Longest = 8;
+  unsigned Count;
+  uint64_t Value;
+};
+
+BitTail tailOf(const llvm::SCEV *Number, llvm::ScalarEvolution &SE, unsigned Depth = 0);
+
 /// Works out the offsets that each of the object's accesses can have.
 void findReach(Object &Obj, llvm::ScalarEvolution *SE);
 
@@ -41,8 +51,8 @@ llvm::DenseMap<const llvm::Function *, scratch_demand> functionDemands(llvm::Mod
 
 /// How often each block runs in one run of the function.
 using Frequencies = llvm::DenseMap<const llvm::BasicBlock *, double>;
-Frequencies estimateFrequencies(llvm::Function &F, BlockOrder Blocks, llvm::ArrayRef<Object> Objects, llvm::ScalarEvolution *SE,
-                                llvm::FunctionAnalysisManager &FAM);
+Frequencies estimateFrequencies(llvm::Function &F, BlockOrder Blocks, llvm::ArrayRef<Object> Objects,
+                                llvm::ScalarEvolution *SE, llvm::FunctionAnalysisManager &FAM);
 
 /// Absent values are the same in all threads.
 using Variations = llvm::DenseMap<const llvm::Value *, scratch_variation>;

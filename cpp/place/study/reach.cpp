@@ -3,7 +3,7 @@
 
 #include "place/study/analyses.h"
 
-#include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Operator.h>
 #include <llvm/Support/KnownBits.h>
@@ -51,45 +51,6 @@ struct Offsets {
   }
 };
 
-constexpr unsigned MostBits = 8;
-
-/// A number's lowest Count bits.
-struct BitTail {
-  unsigned Count;
-  uint64_t Value;
-};
-
-/// Unlike ScalarEvolution, this keeps the ones as well as the zeros, and looks through the phis after a loop.
-BitTail tailOf(const SCEV *Number, ScalarEvolution &SE, unsigned Depth = 0) {
-  constexpr unsigned MostDepth = 6, MostParts = 2;
-  auto Of = [&](const SCEV *Part) { return tailOf(Part, SE, Depth + 1); };
-  BitTail Zeros{std::min(SE.getMinTrailingZeros(Number), MostBits), 0}, Found = Zeros;
-  if (Depth == MostDepth || SE.getTypeSizeInBits(Number->getType()) < MostBits)
-    return Zeros;
-  auto *Unknown = dyn_cast<SCEVUnknown>(Number);
-  if (auto *Constant = dyn_cast<SCEVConstant>(Number)) {
-    Found = {MostBits, Constant->getAPInt().extractBitsAsZExtValue(MostBits, 0)};
-  } else if (auto *Cast = dyn_cast<SCEVIntegralCastExpr>(Number)) {
-    if (SE.getTypeSizeInBits(Cast->getOperand()->getType()) >= MostBits)
-      Found = Of(Cast->getOperand());
-  } else if (isa<SCEVAddExpr>(Number) && Number->operands().size() == MostParts) {
-    BitTail Left = Of(Number->operands()[0]), Right = Of(Number->operands()[1]);
-    Found = {std::min(Left.Count, Right.Count), Left.Value + Right.Value};
-  } else if (auto *Sequence = dyn_cast<SCEVAddRecExpr>(Number)) {
-    Found = Of(Sequence->getStart());
-    Found.Count = std::min(Found.Count, SE.getMinTrailingZeros(Sequence->getStepRecurrence(SE)));
-  } else if (auto *Phi = Unknown ? dyn_cast<PHINode>(Unknown->getValue()) : nullptr;
-             Phi && is_contained({1U, MostParts}, Phi->getNumIncomingValues())) {
-    Found = Of(SE.getSCEV(Phi->getIncomingValue(0)));
-    for (Value *Next : drop_begin(Phi->incoming_values())) {
-      BitTail Other = Of(SE.getSCEV(Next));
-      Found.Count = std::min({Found.Count, Other.Count, unsigned(countr_zero(Found.Value ^ Other.Value))});
-    }
-  }
-  return Found.Count > Zeros.Count ? BitTail{Found.Count, Found.Value & maskTrailingOnes<uint64_t>(Found.Count)}
-                                   : Zeros;
-}
-
 std::pair<ConstantRange, BitTail> valuesOf(Value *Index, const DataLayout &DL, ScalarEvolution *SE) {
   ConstantRange Plain = computeConstantRange(Index, /*ForSigned=*/true);
   if (SE) {
@@ -98,7 +59,7 @@ std::pair<ConstantRange, BitTail> valuesOf(Value *Index, const DataLayout &DL, S
   }
   KnownBits Bits = computeKnownBits(Index, DL);
   return {ConstantRange::fromKnownBits(Bits, /*IsSigned=*/true).intersectWith(Plain, ConstantRange::Signed),
-          {std::min(Bits.countMinTrailingZeros(), MostBits), 0}};
+          {std::min(Bits.countMinTrailingZeros(), BitTail::Longest), 0}};
 }
 
 /// What a GEP adds. Its span is unused.

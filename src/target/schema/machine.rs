@@ -78,7 +78,7 @@ section! {
         /// Where the packet has those sizes, as 16-bit numbers.
         pub packet_offsets: Option<[u32; 3]>,
         /// An intrinsic that takes a barrier's number and waits for the block, at whichever call each thread is. With
-        /// it, two halves of a block can use the same shared memory in turn.
+        /// it, the parts of a large block can use the same shared memory in turn.
         pub barrier: Option<String>,
         /// The operating system that the triple must name for these intrinsics to work.
         pub operating_system: Option<String>,

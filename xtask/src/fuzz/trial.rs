@@ -4,13 +4,17 @@ use super::generate::{Program, Recipe, generate};
 use super::second_run::{CHANGED, unchanged};
 use super::setting::Setting;
 use super::{Campaign, Runner, device, stress};
-use crate::check_llc::check_module;
+use crate::check_llc::{Failure, check_rewrite};
 use crate::compile::Cache;
+use crate::compile::back_end::{self, Selector};
 use crate::compile::middle_end::{self, Optimised};
 use crate::simulate::{self, Launch, Module};
 use anyhow::Result;
 use std::fs;
 use std::ops::Range;
+
+/// Turns off gfx11's 16-bit registers, with which LLVM 22's GlobalISel rejects much plain IR.
+const WHOLE_REGISTERS: [&str; 1] = ["-mattr=-real-true16"];
 
 /// The value, or what is wrong with the programs. Trouble with the tools themselves is an `anyhow` error instead.
 pub type Finding<T> = Result<T, String>;
@@ -155,8 +159,18 @@ impl Trial<'_> {
     /// end took the program.
     fn through_back_ends(&self, program: &Program) -> Result<Finding<bool>> {
         let (module, Setting { target, options, .. }) = (self.module(std::slice::from_ref(program)), self.setting);
-        let report =
-            check_module(module.as_bytes(), target, &self.campaign.product.plugin, options, &Cache::temporary()?)?;
+        let (plugin, cache) = (&self.campaign.product.plugin, Cache::temporary()?);
+        let rewritten = middle_end::with_plugin(module.as_bytes(), target, plugin, options)?;
+        let stock = middle_end::stock(module.as_bytes(), target, &[], &cache)?;
+        let report = check_rewrite(&stock, &rewritten, target, options, &cache)?;
+        if let ([failure @ Failure::Rejected(Selector::GlobalIsel, _)], Ok(after)) = (&report.failures[..], &rewritten)
+            && !self.campaign.args.strict
+            && back_end::compile(&after.ir, target, Selector::GlobalIsel, &WHOLE_REGISTERS, &cache)?.is_ok()
+        {
+            println!("Program {} needs {}: {failure}", program.recipe.seed, WHOLE_REGISTERS[0]);
+            self.campaign.count(|tally| tally.need_whole_registers += 1);
+            return Ok(Ok(false));
+        }
         Ok(match report.failures.first() {
             Some(failure) => Err(format!("check-llc at -O3, {failure}")),
             None => Ok(report.comparisons.iter().any(|comparison| comparison.after.is_ok())),

@@ -197,6 +197,12 @@ impl Scope<'_> {
             let [(_, left), (_, right)] = &operands[..] else { bail!("{opcode} takes two operands") };
             return binary.apply(flags, ty.bits, left, right, lanes);
         }
+        if opcode == "extractelement" {
+            let operands = list(tokens, ")", |tokens| self.typed_constant(tokens))?;
+            let [(_, vector), (_, index)] = &operands[..] else { bail!("{opcode} takes two operands") };
+            lanes.push(index[0].and_then(|index| *vector.get(usize::try_from(index).ok()?)?));
+            return Ok(());
+        }
         ensure!(opcode == "getelementptr", "the constant expression {opcode} is not simulated");
         let mut indexed = Type::array(0, self.ty(tokens)?);
         tokens.expect(",")?;
