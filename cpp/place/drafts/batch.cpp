@@ -1,14 +1,11 @@
 // Makes a loop of run-time length do several trips at a time. Its loads from global memory then wait together, which
-// matters more once shared memory has cost occupancy, and its narrow accesses to objects join into words.
+// matters more once shared memory has cost occupancy, and its narrow stores to objects join into words.
 
 #include "place/drafts/loops.h"
 
 #include <llvm/Analysis/ScalarEvolution.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Scalar/InstSimplifyPass.h>
-#include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
-#include <llvm/Transforms/Vectorize/LoadStoreVectorizer.h>
 
 using namespace llvm;
 using namespace scratch;
@@ -79,19 +76,6 @@ std::vector<Batch> findBatches(Function &F, scratch_placer &Placer, ArrayRef<Obj
   return Batches;
 }
 
-/// LLVM's own inference of alignments would raise those of global variables, which outlive a draft.
-void joinAccesses(Function &F, FunctionAnalysisManager &FAM) {
-  const DataLayout &DL = F.getDataLayout();
-  for (Instruction &I : F.getEntryBlock())
-    if (auto *Alloca = dyn_cast<AllocaInst>(&I))
-      if (auto Bytes = Alloca->getAllocationSize(DL); Bytes && Bytes->isKnownMultipleOf(WordBytes))
-        Alloca->setAlignment(std::max(Alloca->getAlign(), Align(WordBytes)));
-  for (Instruction &I : instructions(F))
-    if (Value *Pointer = getLoadStorePointerOperand(&I))
-      setLoadStoreAlignment(&I, std::max(getLoadStoreAlignment(&I), getKnownAlignment(Pointer, DL)));
-  runPass(LoadStoreVectorizerPass(), F, FAM);
-}
-
 } // namespace
 
 bool scratch::hasLoopsToBatch(Function &F, scratch_placer &Placer, ArrayRef<Object> Objects) {
@@ -128,7 +112,6 @@ bool scratch::batchLoops(Function &F, scratch_placer &Placer, unsigned Growth) {
   gatherLeftovers(F, FAM.getResult<LoopAnalysis>(F));
   Placer.forget(F);
   runPass(InstSimplifyPass(), F, FAM);
-  if (!hasLongBlock(F))
-    joinAccesses(F, FAM);
+  joinStores(F, Placer);
   return true;
 }

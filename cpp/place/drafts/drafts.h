@@ -50,12 +50,6 @@ bool hasLoopsToBatch(llvm::Function &F, scratch_placer &Placer, llvm::ArrayRef<O
 /// Makes loops of run-time length over F's objects do several trips at a time. Returns whether there were any.
 bool batchLoops(llvm::Function &F, scratch_placer &Placer, unsigned Growth);
 
-/// Whether LLVM's passes that compare a block's instructions in pairs would take too long.
-inline bool hasLongBlock(const llvm::Function &F) {
-  constexpr unsigned Longest = 1024;
-  return llvm::any_of(F, [](const llvm::BasicBlock &Block) { return Block.size() > Longest; });
-}
-
 /// Runs one of LLVM's function passes, out of sight of the host's instrumentation.
 template <typename Pass> void runPass(Pass ToRun, llvm::Function &F, llvm::FunctionAnalysisManager &FAM) {
   FAM.invalidate(F, ToRun.run(F, FAM));

@@ -37,6 +37,9 @@ constexpr const char *StreamMark = "scratch.stream";
 /// Starts the marked loads of consecutive trips together, and takes all marks off.
 void gatherLeftovers(llvm::Function &F, const llvm::LoopInfo &LI);
 
+/// Joins runs of narrow stores to an object into aligned pieces.
+void joinStores(llvm::Function &F, scratch_placer &Placer);
+
 } // namespace scratch
 
 #endif

@@ -204,10 +204,10 @@ private:
 
   /// LLVM's simplifiers take quadratic time on large functions. The back end folds whatever is left here.
   void cleanUp() {
-    constexpr unsigned MostBlocks = 256;
+    constexpr unsigned MostBlocks = 256, LongestBlock = 1024;
     if (F->size() <= MostBlocks) {
       runPass(EarlyCSEPass(), *F, Placer.FAM);
-      if (!hasLongBlock(*F))
+      if (all_of(*F, [](BasicBlock &Block) { return Block.size() <= LongestBlock; }))
         runPass(InstCombinePass(), *F, Placer.FAM);
     }
     runPass(ADCEPass(), *F, Placer.FAM);

@@ -47,19 +47,24 @@ impl Generator<'_> {
     pub(super) fn update(&mut self) -> Option<()> {
         let ty = self.integer_of(&[8, 16, 32, 32, 64]);
         let pointer = self.pointer(Need::writing(ty.size))?;
-        let operand = self.value(&ty);
+        self.update_at(&pointer, &ty, |g| _ = g.store());
+        Some(())
+    }
+
+    /// `between` may come between the load and the store.
+    pub(super) fn update_at(&mut self, pointer: &Pointer, ty: &Type, between: impl FnOnce(&mut Self)) {
+        let operand = self.value(ty);
         let old = match self.chance(30) {
-            true => self.load_from(&pointer, &ty),
+            true => self.load_from(pointer, ty),
             false => define!(self, "load {ty}, {pointer}, align {}", pointer.align),
         };
-        self.optional(|g| g.chance(15).then(|| g.store()));
+        self.optional(|g| g.chance(15).then(|| between(g)));
         let (left, right) = if self.chance(70) { (&old, &operand) } else { (&operand, &old) };
         let new = match self.one_of(&["add", "add", "sub", "and", "or", "xor", "smin", "smax", "umin", "umax"]) {
             choice if choice.len() == 4 => define!(self, "call {ty} @llvm.{choice}.{ty}({ty} {left}, {ty} {right})"),
             operation => define!(self, "{operation} {ty} {left}, {right}"),
         };
         put!(self, "store {ty} {new}, {pointer}, align {}", pointer.align);
-        Some(())
     }
 
     /// Stores what is often poison and writes over it, so that none may be left in these bytes or beside them.

@@ -39,11 +39,14 @@ impl<'a> Generator<'a> {
             (12, Self::guarded),
             (10, Self::passing_poison),
         ];
-        let compound: [(u64, Statement<'a>); 10] = [
+        let compound: [(u64, Statement<'a>); 13] = [
             (100, Self::branch),
             (70, Self::counted_loop),
             (40, Self::walk),
             (45, Self::stream),
+            (15, Self::tally),
+            (15, Self::overrun),
+            (10, Self::feedback),
             (20, Self::ping_pong),
             (20, Self::irreducible),
             (40, Self::scope),
