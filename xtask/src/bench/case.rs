@@ -23,6 +23,8 @@ pub struct Case {
 pub enum Group {
     Fit,
     HeldOut,
+    /// More whole algorithms, written with no knowledge of the passes.
+    Blind,
     Corpus,
     Micro,
 }
@@ -53,6 +55,7 @@ impl Group {
         match self {
             Self::Fit => "fit",
             Self::HeldOut => "held-out",
+            Self::Blind => "blind",
             Self::Corpus => "corpus",
             Self::Micro => "micro",
         }

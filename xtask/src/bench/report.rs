@@ -22,6 +22,8 @@ pub fn overview(results: &Results) -> String {
     text += &section("Goals", &goals(results));
     text += &section("With launch bounds", &speed_ups(&results.of(&Group::SUITE), true));
     text += &section("Without launch bounds", &speed_ups(&results.of(&Group::SUITE), false));
+    text += &section("Blind set, with launch bounds", &speed_ups(&results.of(&[Group::Blind]), true));
+    text += &section("Blind set, without launch bounds", &speed_ups(&results.of(&[Group::Blind]), false));
     text += &section("Corpus kernels, over stock clang", &speed_ups(&results.of(&[Group::Corpus]), false));
     text += &section("Microbenchmarks", &speed_ups(&results.of(&[Group::Micro]), true));
     let mut failures = vec![cells(["Kernel", "Failure"])];
@@ -66,8 +68,8 @@ pub fn details(results: &Results) -> String {
 }
 
 fn goals(results: &Results) -> Vec<Vec<String>> {
-    let sets = [&Group::SUITE[..], &[Group::Fit], &[Group::HeldOut], &[Group::Corpus]].map(|groups| results.of(groups));
-    let mut rows = vec![cells(["Figure", "Goal", "Suite", "Fit half", "Held-out half", "Corpus"])];
+    let sets = [&Group::SUITE[..], &[Group::Fit], &[Group::HeldOut], &[Group::Blind], &[Group::Corpus]].map(|groups| results.of(groups));
+    let mut rows = vec![cells(["Figure", "Goal", "Suite", "Fit half", "Held-out half", "Blind set", "Corpus"])];
     if sets.iter().all(Vec::is_empty) {
         return rows;
     }
