@@ -202,6 +202,9 @@ typedef struct {
 
 typedef struct {
   scratch_workload workload;
+  /* Whether all accesses to objects lie on a way that threads take by their own data, and what they do otherwise. */
+  bool has_detour;
+  scratch_workload direct_workload;
   scratch_surroundings surroundings;
   const scratch_object *objects;
   size_t object_count;

@@ -1,13 +1,15 @@
 //! The planner: facts and a descriptor in, a home for each object out. It calls no LLVM.
 //!
 //! `choices` lists the homes that an object can have and what each costs, `time` predicts a kernel's time from the sum,
-//! `search` finds the combination that best meets the user's `goals` within the `budget`, and `reasons` puts the
+//! `forecast` does so over the likely launches under a `layout` of shared memory, `search` finds the combination that best meets the user's `goals` within the `budget`, and `reasons` puts the
 //! outcome into words.
 
 mod accesses;
 mod budget;
 mod choices;
+mod forecast;
 mod goals;
+mod layout;
 mod ledger;
 mod reasons;
 mod search;
@@ -30,6 +32,8 @@ const WIDEST: u32 = 16;
 #[derive(Clone, Debug, Default)]
 pub struct Facts {
     pub workload: Workload,
+    /// The same without a detour that threads take by their own data, if all the objects' accesses lie on one.
+    pub direct_workload: Option<Workload>,
     pub surroundings: Surroundings,
     pub objects: Vec<Object>,
     /// Variables that became plain values on the way to this draft.

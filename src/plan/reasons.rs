@@ -2,7 +2,7 @@
 
 use super::budget::{Budget, Frozen, NoShared};
 use super::goals::demand_on;
-use super::search::layouts;
+use super::layout::layouts;
 use super::{Bounds, Facts, Object, Plan, Role, Setting, choices};
 use crate::llvm::placement::{Blocker, Demand, Form, Guard, LARGEST_OBJECT, Origin, Placement};
 use crate::options::{LARGEST_BLOCK, Policy, Wish};
@@ -137,7 +137,10 @@ impl Teller<'_> {
             _ => (Home::Registers, "constant-offsets", "all its offsets are constant".into()),
         };
         let (who, kept) = match self.plan.guard {
-            Guard::None => return Explanation::new(home, code, format!("{how}, {}", self.motive(object))),
+            Guard::None => {
+                let in_turns = if self.plan.turns > 1 && placement.is_in_shared() { " at a time" } else { "" };
+                return Explanation::new(home, code, format!("{how}{in_turns}, {}", self.motive(object)));
+            }
             Guard::Thread if self.plan.turns > 1 => (
                 format!("blocks of up to {} threads, {threads} at a time", self.plan.turns * threads),
                 "the later threads of larger ones",
@@ -247,8 +250,11 @@ impl Teller<'_> {
             }
             Ok(_) => {
                 // Eliminating leaves no original code for larger blocks.
-                let sizes = layouts(self.facts, self.setting, self.budget).into_iter().map(|(threads, _)| threads);
-                let threads = if self.setting.policy == Policy::Eliminate { sizes.max() } else { sizes.min() }?;
+                let eliminates = self.setting.policy == Policy::Eliminate;
+                let sizes = layouts(self.facts, self.setting, self.budget)
+                    .into_iter()
+                    .filter(|layout| layout.guard == Guard::None || !eliminates);
+                let threads = sizes.map(|layout| layout.threads).min()?;
                 let (needed, free) = (self.shared_needed(object, threads)?, self.shared_free);
                 return (needed > free)
                     .then(|| format!("{threads} threads need {needed} B of shared memory, {free} B are free"));

@@ -2,12 +2,12 @@
 
 use super::budget::Budget;
 use super::choices::Choice;
+use super::forecast::Forecast;
 use super::goals::{Shortfall, Total, choices_for};
+use super::layout::{Layout, layouts};
 use super::ledger::{Ledger, Room};
-use super::time::{Prediction, Residence, predict};
-use super::{Facts, Role, Setting, WORD};
+use super::{Facts, Setting, WORD};
 use crate::llvm::placement::{Form, Guard, Placement};
-use crate::options::LARGEST_BLOCK;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -16,11 +16,6 @@ const MOST_SWEEPS: usize = 4;
 const REGISTER_MARGIN: u32 = 8;
 /// Under `speed`, the instructions that each access may take without counting as growth.
 const GROWTH_EACH: f64 = 8.0;
-/// Large blocks that take turns leave a multiprocessor nearly idle, which loses if the objects prove to be cold. So the
-/// largest need this predicted speed-up, and others their share of it.
-const LARGEST_TURNS_GAIN: f64 = 5.0;
-/// The block size assumed for a function that is not a kernel.
-const USUAL_BLOCK: u32 = 256;
 
 pub struct Plan {
     pub placements: Vec<Placement>,
@@ -86,27 +81,19 @@ impl Plan {
 
 pub fn plan(facts: &Facts, setting: &Setting) -> Plan {
     let budget = Budget::new(facts, setting);
-    let searches = layouts(facts, setting, &budget).into_iter().map(|(threads, guard)| {
-        let search = Search::new(facts, setting, &budget, threads, guard);
+    let searches = layouts(facts, setting, &budget).into_iter().map(|layout| {
+        let search = Search::new(facts, setting, &budget, layout);
         let (picks, score) = search.best();
-        tracing::trace!(threads, score.time, ?picks);
+        tracing::trace!(layout.threads, score.time, ?picks);
         (search, picks, score)
     });
-    let best = searches.reduce(|best, next| if next.2 < best.2 { next } else { best });
+    let is_sound = |(search, _, score): &(Search, _, Score)| {
+        !search.layout.takes_turns
+            || score.shortfall < search.unchanged.shortfall
+            || search.forecast.repays_turns(score.time)
+    };
+    let best = searches.filter(is_sound).reduce(|best, next| if next.2 < best.2 { next } else { best });
     best.map_or_else(|| Plan::unchanged(facts, &budget), |(search, picks, score)| search.conclude(picks, score))
-}
-
-/// The numbers of threads that shared memory could be laid out for, and how larger blocks are kept out of it.
-pub(super) fn layouts(facts: &Facts, setting: &Setting, budget: &Budget) -> Vec<(u32, Guard)> {
-    let Role::Kernel(bounds) = setting.role else { return vec![(USUAL_BLOCK, Guard::None)] };
-    let mut layouts = vec![(bounds.block_size.unwrap_or(LARGEST_BLOCK), Guard::None)];
-    if bounds.block_size.is_none() && budget.shared.is_ok() && !facts.surroundings.cannot_duplicate {
-        // Threads that wait for each other must all run the same copy.
-        let guard = if facts.surroundings.convergent { Guard::Block } else { Guard::Thread };
-        let likely = setting.machine.launch.likely_block_sizes.iter().filter(|&&threads| threads < LARGEST_BLOCK);
-        layouts.extend(likely.map(|&threads| (threads, guard)));
-    }
-    layouts
 }
 
 /// Which choices a sweep may make.
@@ -123,8 +110,7 @@ struct Search<'a> {
     facts: &'a Facts,
     setting: &'a Setting<'a>,
     budget: &'a Budget,
-    threads: u32,
-    guard: Guard,
+    layout: Layout,
     /// For each object. The first choice is to leave it.
     choices: Vec<Vec<(Choice, Total)>>,
     /// The objects, those with the least freedom first.
@@ -132,104 +118,23 @@ struct Search<'a> {
     unchanged: Total,
     /// The most instructions that the choices may add.
     most_growth: f64,
-    /// The block sizes to plan for, with the unchanged kernel's time at each.
-    baselines: Vec<(u32, Prediction)>,
+    forecast: Forecast<'a>,
 }
 
 impl<'a> Search<'a> {
-    fn new(facts: &'a Facts, setting: &'a Setting, budget: &'a Budget, threads: u32, guard: Guard) -> Self {
+    fn new(facts: &'a Facts, setting: &'a Setting, budget: &'a Budget, layout: Layout) -> Self {
         let choices: Vec<_> =
-            facts.objects.iter().map(|object| choices_for(facts, setting, budget, object, threads)).collect();
+            facts.objects.iter().map(|object| choices_for(facts, setting, budget, object, layout.threads)).collect();
         let mut order: Vec<_> = (0..choices.len()).collect();
         order.sort_by_key(|&index| (choices[index].len() > 2, Reverse(facts.objects[index].size())));
         let unchanged = choices.iter().fold(Total::default(), |sum, choices| sum + choices[0].1);
-        let likely = &setting.machine.launch.likely_block_sizes;
-        let is_open = matches!(setting.role, Role::Kernel(bounds) if bounds.block_size.is_none()) && !likely.is_empty();
         let costs = setting.machine.costs;
         let accesses: usize = facts.objects.iter().map(|object| object.accesses.len()).sum();
         let for_speed = f64::from(costs.speed_growth) * 2.0 + GROWTH_EACH * accesses as f64;
         let is_voluntary = unchanged.shortfall == Shortfall::default();
         let most_growth = f64::from(costs.most_growth).min(if is_voluntary { for_speed } else { f64::INFINITY });
-        let mut search = Self {
-            facts,
-            setting,
-            budget,
-            threads,
-            guard,
-            choices,
-            order,
-            unchanged,
-            most_growth,
-            baselines: Vec::new(),
-        };
-        let sizes = if is_open { likely.clone() } else { vec![threads] };
-        search.baselines =
-            sizes.into_iter().map(|size| (size, search.time(&unchanged, &Ledger::default(), size))).collect();
-        search
-    }
-
-    fn time(&self, total: &Total, taken: &Ledger, block_size: u32) -> Prediction {
-        self.time_if(self.can_take_turns(), total, taken, block_size)
-    }
-
-    fn can_take_turns(&self) -> bool {
-        let machine = &self.setting.machine;
-        self.guard == Guard::Thread
-            && self.threads.is_multiple_of(machine.launch.wave_size)
-            && machine.shared.is_some_and(|shared| shared.barrier.is_some())
-            && !self.facts.surroundings.may_poll
-    }
-
-    /// Blocks of the likely sizes take turns, as planned. Larger ones do as long as that is clearly faster.
-    fn most_turns(&self, total: &Total, taken: &Ledger) -> u32 {
-        if !self.can_take_turns() || taken.shared_bytes == 0 {
-            return 1;
-        }
-        let mut turns = self.baselines.iter().map(|&(size, _)| size.div_ceil(self.threads)).max().unwrap_or(1);
-        let pays = |size| {
-            let stock = self.time_if(false, &self.unchanged, &Ledger::default(), size);
-            let gain = |takes_turns| 1.0 / self.time_if(takes_turns, total, taken, size).over(stock);
-            gain(true) > gain(false).max(LARGEST_TURNS_GAIN * f64::from(size) / f64::from(LARGEST_BLOCK))
-        };
-        while 2 * turns * self.threads <= LARGEST_BLOCK && pays(2 * turns * self.threads) {
-            turns *= 2;
-        }
-        turns
-    }
-
-    /// Whether the kernel's own bounds show that shared memory costs it no resident block, whatever its registers.
-    fn keeps_residents(&self, taken: &Ledger) -> bool {
-        let (Role::Kernel(bounds), machine) = (self.setting.role, &self.setting.machine) else { return false };
-        let blocks = |shared_bytes| {
-            let waves = self.threads.div_ceil(machine.launch.wave_size);
-            machine.unit.resident_blocks(self.budget.registers_with(0), shared_bytes, waves)
-        };
-        let own = self.facts.surroundings.shared_bytes;
-        bounds.block_size.is_some()
-            && bounds.resident_blocks.is_some_and(|asked| asked >= blocks(own))
-            && blocks(own + taken.shared_bytes as u32) == blocks(own)
-    }
-
-    fn time_if(&self, takes_turns: bool, total: &Total, taken: &Ledger, block_size: u32) -> Prediction {
-        let (placed, running) = match self.guard {
-            _ if taken.shared_bytes == 0 || block_size <= self.threads => (1.0, block_size),
-            Guard::Thread if takes_turns => (1.0, self.threads),
-            Guard::Thread => (f64::from(self.threads) / f64::from(block_size), block_size),
-            Guard::Block | Guard::None => (0.0, block_size),
-        };
-        let residence = |taken: &Ledger| Residence {
-            threads: block_size,
-            registers: self.budget.registers_with(taken.registers as u32),
-            shared_bytes: self.facts.surroundings.shared_bytes + taken.shared_bytes as u32,
-            running,
-        };
-        let usage = total.usage * placed + self.unchanged.usage * (1.0 - placed);
-        predict(
-            &self.setting.machine,
-            self.facts,
-            (usage, residence(taken)),
-            (self.unchanged.usage, residence(&Ledger::default())),
-        )
+        let forecast = Forecast::new(facts, setting, budget, layout, unchanged.usage);
+        Self { facts, setting, budget, layout, choices, order, unchanged, most_growth, forecast }
     }
 
     /// Absent if the choices do not fit.
@@ -248,13 +153,12 @@ impl<'a> Search<'a> {
         }
         let mut shortfall = total.shortfall;
         shortfall.excess_registers = taken.registers.saturating_sub(budget.spare_registers().into());
-        if taken.shared_bytes > 0 && self.guard != Guard::None {
+        if taken.shared_bytes > 0 && self.layout.guard != Guard::None {
             shortfall.left_bytes = self.unchanged.shortfall.left_bytes;
         }
-        let times = self.baselines.iter().map(|&(size, baseline)| self.time(&total, taken, size).over(baseline).ln());
-        let time = (times.sum::<f64>() / self.baselines.len() as f64).exp();
+        let time = self.forecast.time((total.usage, taken));
         // Between equal predictions, the plan that takes less is the safer one.
-        let each_byte = if self.keeps_residents(taken) { 4e-8 } else { 4e-7 };
+        let each_byte = if self.forecast.keeps_residents(taken) { 4e-8 } else { 4e-7 };
         let thrift = 1.0 + each_byte * taken.shared_bytes as f64 + 2e-4 * taken.registers as f64;
         Some(Score { shortfall, time: time * thrift })
     }
@@ -341,7 +245,7 @@ impl<'a> Search<'a> {
         let unchanged = Plan { shortfall: self.unchanged.shortfall, ..Plan::unchanged(self.facts, self.budget) };
         let takes_registers = unchanged.takes_registers || picked().any(Choice::may_take_registers);
         // A change that takes nothing cannot lose much, however wrong the prediction is.
-        let is_free = (shared_bytes == 0 || self.keeps_residents(&taken))
+        let is_free = (shared_bytes == 0 || self.forecast.keeps_residents(&taken))
             && registers <= WORD
             && !(takes_registers && self.budget.cap.is_some());
         let is_worthwhile = is_free || score.time * self.setting.machine.costs.least_gain <= 1.0;
@@ -362,9 +266,9 @@ impl<'a> Search<'a> {
         let total = (0..picks.len()).fold(Total::default(), |sum, index| sum + self.choices[index][picks[index]].1);
         Plan {
             placements: picked().enumerate().map(place).collect(),
-            guard: if shared_bytes == 0 { Guard::None } else { self.guard },
-            turns: self.most_turns(&total, &taken),
-            threads: self.threads,
+            guard: if shared_bytes == 0 { Guard::None } else { self.layout.guard },
+            turns: self.forecast.most_turns((total.usage, &taken)),
+            threads: self.layout.threads,
             takes_registers,
             gain: 1.0 / score.time,
             shortfall: score.shortfall,

@@ -188,11 +188,30 @@ fn a_kernel_without_a_bound_is_guarded_and_capped() {
 #[test]
 fn threads_take_turns_at_shared_memory_unless_one_may_wait_for_another() {
     let mut case = Case::new("sm_90", None, [histogram(256)]);
-    assert_eq!((case.run().0.threads, case.run().0.turns), (128, 8));
+    assert_eq!((case.run().0.threads, case.run().0.turns), (128, 4));
     case.facts.surroundings.may_poll = true;
     assert_eq!(case.run().0.turns, 1);
     // Before Volta, a barrier needs all threads at one instruction.
     assert_eq!(Case::new("nvptx64", None, [histogram(256)]).run().0.turns, 1);
+}
+
+#[test]
+fn a_bounded_block_takes_turns_only_if_it_has_no_room_at_once() {
+    let planned = |bytes| {
+        let (plan, why) = Case::new("sm_90", Some(256), [histogram(bytes)]).run();
+        (plan.threads, plan.turns, plan.guard, why[0].home)
+    };
+    assert_eq!(planned(128), (256, 1, Guard::None, Home::Shared));
+    assert_eq!(planned(512), (64, 4, Guard::None, Home::Shared));
+}
+
+#[test]
+fn an_object_on_a_detour_may_not_slow_the_threads_that_pass_it_by() {
+    let mut case = Case::new("sm_90", Some(256), [updated(192, WORD, Variation::Drifting, HOT)]);
+    assert_eq!(case.forms(), [Form::Interleaved]);
+    let one_load = Workload { instructions: 10.0, streamed_bytes: 4.0, streamed_waits: 1.0, ..Workload::default() };
+    case.facts.direct_workload = Some(one_load);
+    assert_eq!(case.forms(), [Form::Memory]);
 }
 
 #[test]
@@ -236,7 +255,10 @@ fn a_constant_table_needs_no_bound_and_no_cap() {
 #[test]
 fn demands_overrule_the_model_or_are_reported_unmet() {
     let demanding = |bytes, demand| {
-        Case::new("sm_90", Some(128), [with(histogram(bytes), |traits| traits.demand = demand)]).first()
+        let mut case = Case::new("sm_90", Some(128), [with(histogram(bytes), |traits| traits.demand = demand)]);
+        // With a barrier in the kernel, its threads cannot take turns.
+        case.facts.surroundings.convergent = true;
+        case.first()
     };
     assert_eq!(demanding(128, Demand::Registers).home, Home::Registers);
     assert_eq!(demanding(128, Demand::Leave).code, "annotated");

@@ -3,7 +3,8 @@
 //! The wave needs the issue slots, the load-store path, the second-level cache and device memory for some time each,
 //! and it waits for results, which other resident waves hide. The prediction is a soft maximum of these five.
 
-use super::{Facts, Machine};
+use super::Machine;
+use crate::llvm::placement::Workload;
 use std::ops::{Add, Mul};
 
 /// The share of a cache that data can fill before it starts to miss.
@@ -93,11 +94,11 @@ impl Prediction {
 /// `stock` is the same with every object in scratch.
 pub fn predict(
     machine: &Machine,
-    facts: &Facts,
+    work: &Workload,
     (usage, block): (Usage, Residence),
     stock: (Usage, Residence),
 ) -> Prediction {
-    let (unit, costs, work) = (machine.unit, machine.costs, &facts.workload);
+    let (unit, costs) = (machine.unit, machine.costs);
     let wave = f64::from(machine.launch.wave_size);
     let waves_per_block = block.threads.div_ceil(machine.launch.wave_size);
     let blocks = f64::from(unit.resident_blocks(block.registers, block.shared_bytes, waves_per_block).max(1));

@@ -5,6 +5,7 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/ProfDataUtils.h>
 #include <llvm/Transforms/Scalar/InstSimplifyPass.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
@@ -41,6 +42,17 @@ uint64_t unrolledSize(Loop &L, const Unrollings &Chosen, const TripCounts &Trips
         Size = SaturatingAdd(Size, Copies);
   }
   return Size;
+}
+
+/// Outside a loop, each of a chain of exits would be guessed to halve how often the rest runs.
+void spreadExits(Loop &L, unsigned Copies) {
+  SmallVector<BasicBlock *> Exiting;
+  L.getExitingBlocks(Exiting);
+  for (BasicBlock *Block : Exiting)
+    if (auto *Branch = dyn_cast<BranchInst>(Block->getTerminator()); Branch && !hasBranchWeightMD(*Branch)) {
+      auto Weight = [&](unsigned Side) { return L.contains(Branch->getSuccessor(Side)) ? Copies : 1; };
+      setBranchWeights(*Branch, {Weight(0), Weight(1)}, /*IsExpected=*/false);
+    }
 }
 
 /// The trips that were set aside start at a multiple of the period, which LLVM's simplifier does not see.
@@ -91,6 +103,8 @@ bool unrollOutermost(Function &F, scratch_placer &Placer, ArrayRef<WeakVH> Alloc
   bool Changed = false;
   for (auto [L, Options] : Outermost) {
     bool IsWhole = Trips.unrollsToObjectsEnd(*L) && Options.Count == Trips.wholeCopies(*L);
+    if (IsWhole)
+      spreadExits(*L, Options.Count);
     LoopUnrollResult Result = unroll(*L, Options, FAM);
     if (IsWhole && Result == LoopUnrollResult::PartiallyUnrolled)
       breakLoopBackedge(L, FAM.getResult<DominatorTreeAnalysis>(F), Trips.SE, Trips.LI, /*MSSA=*/nullptr);

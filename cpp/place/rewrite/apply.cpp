@@ -104,6 +104,9 @@ private:
           if (!isSplit(P))
             Moving.push_back(V.Alloca);
       Code = addFallback(*F, Moving, Plan, Target).getIterator();
+    } else if (Plan.turns > 1) {
+      Entry.splitBasicBlock(Code);
+      takeTurns(*Entry.getTerminator(), SmallVector<BasicBlock *>(make_pointer_range(drop_begin(*F))), Plan, Target);
     }
     return *new FreezeInst(PoisonValue::get(Type::getInt32Ty(F->getContext())), "", Code);
   }

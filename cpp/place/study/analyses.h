@@ -68,6 +68,9 @@ struct Profile {
   llvm::DenseSet<const llvm::Value *> FixedLoads;
 };
 
+/// The blocks outside a detour that holds all of the objects' accesses. Empty if there is no such detour.
+std::vector<llvm::BasicBlock *> findDirectWay(BlockOrder Blocks, llvm::ArrayRef<Object> Objects, const Profile &Facts,
+                                              llvm::FunctionAnalysisManager &FAM);
 scratch_workload estimateWorkload(BlockOrder Blocks, const Profile &Facts, llvm::ScalarEvolution *SE,
                                   const scratch_target &Target);
 void estimateLiveWords(BlockOrder Blocks, const Profile &Facts, const llvm::LoopInfo &LI, const scratch_target &Target,

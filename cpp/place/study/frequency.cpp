@@ -22,6 +22,9 @@ namespace {
 /// A loop that counts up to a run-time number, and walks no object, is usually over the kernel's input.
 constexpr double OverInput = 4;
 
+/// An inner loop that ends on its data is usually a short search, such as for a place in a heap.
+constexpr double SearchTrips = 4;
+
 /// Data is less even than the tests below take it to be.
 constexpr double Rarest = 1.0 / 64;
 
@@ -92,7 +95,7 @@ double correction(const Loop &L, uint64_t Walked, const BlockFrequencyInfo &BFI,
   if (Walked && (!Most || Walked < Most))
     Most = Walked;
   bool IsCounted = !isa<SCEVCouldNotCompute>(SE.getSymbolicMaxBackedgeTakenCount(&L));
-  double Usual = IsCounted ? OverInput : 1;
+  double Usual = IsCounted ? OverInput : L.getParentLoop() && L.isInnermost() ? std::min(1.0, SearchTrips / Guess) : 1;
   return Most ? std::min(Usual, (Most + 1) / 2.0 / Guess) : Usual;
 }
 

@@ -97,6 +97,11 @@ void scratch_study::analyse() {
   Profile.Frequency = estimateFrequencies(*Body, Blocks, Objects, SE, Placer.FAM);
   Profile.Variation = estimateVariations(*Body, Blocks, Placer.FAM, Target);
   Facts.workload = estimateWorkload(Blocks, Profile, SE, Target);
+  if (Body->hasKernelCallingConv()) {
+    std::vector<BasicBlock *> Direct = findDirectWay(Blocks, Objects, Profile, Placer.FAM);
+    Facts.has_detour = !Direct.empty();
+    Facts.direct_workload = estimateWorkload(Direct, Profile, SE, Target);
+  }
   estimateLiveWords(Blocks, Profile, LI, Target, Facts.workload);
 
   findLifetimes(Blocks, Objects, Target);

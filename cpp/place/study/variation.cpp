@@ -7,11 +7,22 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/PatternMatch.h>
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 using namespace scratch;
 
 namespace {
+
+/// Shorter masks only test a few bits, and longer ones widen a narrow number.
+bool wrapsAround(const Instruction &I) {
+  constexpr unsigned FewestBits = 3, MostBits = 15;
+  const APInt *Operand = nullptr;
+  if (match(&I, m_And(m_Value(), m_LowBitMask(Operand))))
+    return Operand->countr_one() >= FewestBits && Operand->countr_one() <= MostBits;
+  return match(&I, m_IRem(m_Value(), m_APInt(Operand)));
+}
 
 class Estimator {
 public:
@@ -81,6 +92,9 @@ private:
         Most = std::max(Most, seenFrom(Operand, I));
     if (isa<CmpInst>(I))
       return std::min(Most, SCRATCH_VARIATION_DRIFTING);
+    // The indices of a ring buffer never come back together, as the depths of a stack do.
+    if (Most == SCRATCH_VARIATION_DRIFTING && wrapsAround(I))
+      return SCRATCH_VARIATION_SCATTERED;
     if (auto *Load = dyn_cast<LoadInst>(&I)) {
       bool IsOwn =
           Most != SCRATCH_VARIATION_SAME || isa<AllocaInst>(getUnderlyingObjectAggressive(Load->getPointerOperand()));

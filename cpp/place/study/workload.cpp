@@ -42,6 +42,13 @@ bool isInSmallTable(const Value *Pointer, ScalarEvolution *SE) {
          !SE->getSignedRange(SE->removePointerBase(Address)).isSizeLargerThan(Small);
 }
 
+/// Accesses to the same piece of a record become one, or at least miss the cache only once.
+std::pair<const Value *, int64_t> pieceOf(const Value &Pointer, const DataLayout &DL) {
+  int64_t Offset = 0;
+  const Value *Record = GetPointerBaseWithConstantOffset(&Pointer, Offset, DL);
+  return {Record, divideFloorSigned(Offset, int64_t(WidestPiece))};
+}
+
 } // namespace
 
 scratch_workload scratch::estimateWorkload(BlockOrder Blocks, const Profile &Facts, ScalarEvolution *SE,
@@ -52,6 +59,7 @@ scratch_workload scratch::estimateWorkload(BlockOrder Blocks, const Profile &Fac
     // How many global loads of this block each value waits for in turn. Independent loads overlap.
     SmallDenseMap<const Value *, unsigned, 16> Waits;
     SmallVector<scratch_variation, 4> Slowest;
+    SmallDenseSet<std::pair<const Value *, int64_t>, 8> Pieces;
     for (Instruction &I : *Block) {
       Work.instructions += Frequency * weightOf(I);
       unsigned Before = 0;
@@ -68,7 +76,7 @@ scratch_workload scratch::estimateWorkload(BlockOrder Blocks, const Profile &Fac
           Work.table_accesses += Frequency;
         } else {
           if (Variation == SCRATCH_VARIATION_SCATTERED)
-            Work.scattered_accesses += Frequency;
+            Work.scattered_accesses += Pieces.insert(pieceOf(*Pointer, I.getDataLayout())).second ? Frequency : 0;
           else if (Variation != SCRATCH_VARIATION_SAME)
             Work.streamed_bytes +=
                 Frequency * I.getDataLayout().getTypeStoreSize(getLoadStoreType(&I)).getKnownMinValue();

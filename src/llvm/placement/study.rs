@@ -87,6 +87,7 @@ unsafe fn copy_facts(raw: &ffi::scratch_facts) -> Facts {
         });
         Facts {
             workload: raw.workload,
+            direct_workload: raw.has_detour.then_some(raw.direct_workload),
             surroundings: raw.surroundings,
             objects: objects.collect(),
             dissolved: variables(raw.dissolved, raw.dissolved_count),

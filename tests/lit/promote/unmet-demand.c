@@ -6,4 +6,5 @@
 #include <scratch.h>
 #define ON_ARRAY SCRATCH_SHARED
 #define SIZE 128
+#define IN_LOOP __syncthreads()
 #include "Inputs/histogram.h"

@@ -68,7 +68,8 @@ pub fn details(results: &Results) -> String {
 }
 
 fn goals(results: &Results) -> Vec<Vec<String>> {
-    let sets = [&Group::SUITE[..], &[Group::Fit], &[Group::HeldOut], &[Group::Blind], &[Group::Corpus]].map(|groups| results.of(groups));
+    let sets = [&Group::SUITE[..], &[Group::Fit], &[Group::HeldOut], &[Group::Blind], &[Group::Corpus]]
+        .map(|groups| results.of(groups));
     let mut rows = vec![cells(["Figure", "Goal", "Suite", "Fit half", "Held-out half", "Blind set", "Corpus"])];
     if sets.iter().all(Vec::is_empty) {
         return rows;
