@@ -73,6 +73,15 @@ impl Object {
         f64::from(self.traits.bytes) * if drifts { 0.25 } else { 1.0 }
     }
 
+    /// Whether it is filled at constant offsets about as often as it is read, as when it only serves to pick a value.
+    pub(super) fn is_refilled(&self) -> bool {
+        let (writes, reads): (Vec<&Access>, Vec<_>) = self.accesses.iter().partition(|access| access.writes);
+        let written: f64 = writes.iter().map(|access| access.frequency * f64::from(access.bytes)).sum();
+        let read: f64 = reads.iter().map(|access| access.frequency).sum();
+        writes.iter().all(|access| !access.is_dynamic() && access.is_whole_words())
+            && 2.0 * written >= read * f64::from(self.traits.bytes)
+    }
+
     /// The bytes that run-time offsets can reach.
     fn window(&self) -> Option<(u32, u32)> {
         let dynamic = self.accesses.iter().filter(|access| access.is_dynamic());

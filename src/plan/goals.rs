@@ -71,7 +71,14 @@ pub fn choices_for(
     if !matches!(demand, Demand::Leave | Demand::Conflicting) && wish != Some(Wish::Memory) {
         let emits_vgpr_space = machine.registers.vgpr_space && setting.role != Role::VgprLowering;
         let private = choices::private_homes(machine, object, emits_vgpr_space);
-        let shared = choices::shared_homes(facts, setting, budget, object, threads);
+        // A back end may pick such a value from registers itself, and then shared memory is slower than no change.
+        let only_picks = setting.policy == Policy::Speed
+            && (demand, wish) == (Demand::None, None)
+            && !private.is_empty()
+            && object.is_refilled()
+            && 2 * object.words() <= budget.spare_registers();
+        let shared =
+            if only_picks { Vec::new() } else { choices::shared_homes(facts, setting, budget, object, threads) };
         choices.extend(
             private.into_iter().chain(shared).filter(|choice| budget.frozen.is_none() || !choice.may_take_registers()),
         );

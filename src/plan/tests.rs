@@ -215,6 +215,17 @@ fn an_object_on_a_detour_may_not_slow_the_threads_that_pass_it_by() {
 }
 
 #[test]
+fn an_array_that_is_refilled_for_each_read_gets_no_shared_memory() {
+    let planned = |fills| {
+        let mut object = histogram(64);
+        object.accesses[1] = Access { frequency: fills, bytes: 64, last: 0, stride: 0, ..object.accesses[1] };
+        Case::new("sm_90", Some(128), [object]).forms()
+    };
+    assert_eq!(planned(HOT), [Form::Selects]);
+    assert_eq!(planned(1.0), [Form::Interleaved]);
+}
+
+#[test]
 fn a_function_does_not_endanger_its_callers_launch() {
     let case = |endangers_launch| Case {
         role: Role::Function { endangers_launch },

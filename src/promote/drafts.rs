@@ -43,10 +43,7 @@ pub fn with_unrolling<'a>(study: &Study<'a>, best: &Plan, setting: &Setting, gro
     // Trip counts are guessed before unrolling and known after, so the two gains are only roughly comparable. But if the
     // draft's plan prefers registers to the homes that it could have kept, they are better than those.
     let finds_registers = tried.registers > best.registers && tried.gain > best.gain.sqrt().max(UNROLLING_MARGIN);
-    let finds_homes = !tried.placements.iter().map(|it| it.form).eq(best.placements.iter().map(|it| it.form));
-    // In memory, constant offsets gain too little to tell from that difference.
-    let is_faster =
-        finds_registers || ((finds_homes || tried.registers > 0) && tried.gain > best.gain * UNROLLING_MARGIN);
+    let is_faster = finds_registers || tried.gain > best.gain * UNROLLING_MARGIN;
     let is_better = tried.shortfall < best.shortfall || (tried.shortfall == best.shortfall && is_faster);
     (tried.moves_anything() && tried.may_change && is_better).then(|| (draft, tried.of_reshaped_code()))
 }

@@ -61,13 +61,15 @@ scratch_workload scratch::estimateWorkload(BlockOrder Blocks, const Profile &Fac
     SmallVector<scratch_variation, 4> Slowest;
     SmallDenseSet<std::pair<const Value *, int64_t>, 8> Pieces;
     for (Instruction &I : *Block) {
-      Work.instructions += Frequency * weightOf(I);
+      const Value *Pointer = getLoadStorePointerOperand(&I);
+      // What an access to an object takes depends on its home.
+      if (!Pointer || !Facts.Private.contains(Pointer))
+        Work.instructions += Frequency * weightOf(I);
       unsigned Before = 0;
       if (!Slowest.empty())
         for (const Value *Operand : I.operands())
           Before = std::max(Before, Waits.lookup(Operand));
 
-      const Value *Pointer = getLoadStorePointerOperand(&I);
       if (Pointer && !Facts.Private.contains(Pointer)) {
         scratch_variation Variation = Facts.Variation.lookup(Pointer);
         if (getUnderlyingObject(Pointer)->getType()->getPointerAddressSpace() == Target.shared_space) {
