@@ -25,7 +25,7 @@ pub struct Args {
     /// The plugin's options; repeat for several
     #[arg(long, default_values = ["policy=speed", "policy=eliminate;max-block-size=128"])]
     options: Vec<String>,
-    /// How many the smaller input has [default: 1,500, or 500 functions]
+    /// How many the smaller input has [default: 1,000, or 300 copies, calls or functions]
     #[arg(long)]
     count: Option<NonZeroUsize>,
     /// Runs of each input; the fastest counts
@@ -37,6 +37,8 @@ pub struct Args {
 #[derive(Clone, Copy)]
 pub struct Cost {
     pub seconds: f64,
+    /// What LLVM's verifier takes on their output.
+    pub verifier_seconds: f64,
     /// The most that `opt` has allocated at one time.
     pub bytes: f64,
     /// The objects that left scratch.
@@ -45,7 +47,7 @@ pub struct Cost {
 
 pub fn run(args: Args) -> Result<()> {
     let plugin = Product::build()?.plugin;
-    let header = ["shape", "count", "target", "options", "placed", "ms", "time", "MiB", "memory", ""];
+    let header = ["shape", "count", "target", "options", "placed", "ms", "time", "verifier", "MiB", "memory", ""];
     let mut rows = vec![header.map(str::to_owned).to_vec()];
     let mut failures = 0;
     for &shape in if args.shapes.is_empty() { Shape::all() } else { &args.shapes } {
@@ -66,7 +68,9 @@ pub fn run(args: Args) -> Result<()> {
     }
     println!("{}", table::render(&rows));
     println!("Each pair is for the count and {STEP} times it, less the cost of one.");
-    println!("Time is the passes' CPU time. Memory is the peak of opt's heap, IR included.");
+    println!(
+        "Time is the passes' CPU time, beside the growth of LLVM's verifier on their output. Memory is the peak of opt's heap, IR included."
+    );
     ensure!(failures == 0, "{failures} of {} rows fail", rows.len() - 1);
     Ok(())
 }
@@ -79,17 +83,19 @@ pub fn measure<const N: usize>(
     options: &str,
     runs: NonZeroUsize,
 ) -> Result<[Cost; N]> {
-    let mut costs = [Cost { seconds: f64::INFINITY, bytes: 0.0, placed: 0 }; N];
+    let modules = modules.iter().map(|module| middle_end::stripped(module.as_bytes())).collect::<Result<Vec<_>>>()?;
+    let mut costs = [Cost { seconds: f64::INFINITY, verifier_seconds: f64::INFINITY, bytes: 0.0, placed: 0 }; N];
     for _ in 0..runs.get() {
         for (module, cost) in modules.iter().zip(&mut costs) {
-            let result = middle_end::plugin_alone(module.as_bytes(), target, plugin, options)?;
+            let result = middle_end::plugin_alone(module, target, plugin, options)?;
             let result = result.map_err(|no| anyhow!("{no}"))?;
             cost.seconds = cost.seconds.min(result.pass_seconds);
+            cost.verifier_seconds = cost.verifier_seconds.min(result.verifier_seconds);
             cost.placed = result.objects.iter().filter(|object| object.home != "memory").count();
         }
     }
     for (module, cost) in modules.iter().zip(&mut costs) {
-        cost.bytes = middle_end::heap_peak(module.as_bytes(), target, plugin, options)? as f64;
+        cost.bytes = middle_end::heap_peak(module, target, plugin, options)? as f64;
     }
     Ok(costs)
 }
@@ -104,6 +110,7 @@ impl Growth {
     fn new(least: &Cost, small: Cost, large: Cost) -> Self {
         let above = |cost: Cost| Cost {
             seconds: (cost.seconds - least.seconds).max(1e-6),
+            verifier_seconds: (cost.verifier_seconds - least.verifier_seconds).max(1e-6),
             bytes: (cost.bytes - least.bytes).max(1.0),
             ..cost
         };
@@ -122,13 +129,14 @@ impl Growth {
         }
     }
 
-    fn cells(&self) -> [String; 6] {
+    fn cells(&self) -> [String; 7] {
         const MIB: f64 = (1 << 20) as f64;
         let (Self { small, large }, [time, memory]) = (self, self.ratios());
         [
             format!("{}, {}", small.placed, large.placed),
             format!("{:.1}, {:.1}", small.seconds * 1e3, large.seconds * 1e3),
             format!("{time:.1}x"),
+            format!("{:.1}x", large.verifier_seconds / small.verifier_seconds),
             format!("{:.1}, {:.1}", small.bytes / MIB, large.bytes / MIB),
             format!("{memory:.1}x"),
             self.fault().unwrap_or_default(),
@@ -141,7 +149,7 @@ mod tests {
     use super::*;
 
     fn fails(seconds: f64, bytes: f64, placed: usize) -> bool {
-        let cost = |seconds, bytes| Cost { seconds, bytes, placed };
+        let cost = |seconds, bytes| Cost { seconds, verifier_seconds: seconds, bytes, placed };
         Growth::new(&cost(0.0, 1000.0), cost(1.0, 1010.0), cost(seconds, bytes)).fault().is_some()
     }
 

@@ -3,7 +3,7 @@
 use super::target::Target;
 use super::{Cache, Verdict, stage};
 use crate::{process, tools};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::fs;
 use std::path::Path;
@@ -17,6 +17,9 @@ pub struct Optimised {
     pub seconds: f64,
     /// The part of it spent in the plugin's passes, with the analyses and clean-up that they run.
     pub pass_seconds: f64,
+    /// The part spent in LLVM's verifier, which is linear, and so shows what caches do to larger inputs.
+    #[serde(skip)]
+    pub verifier_seconds: f64,
     /// The kernels that the plugin claims have no scratch.
     pub scratch_free: Vec<String>,
     pub objects: Vec<Object>,
@@ -70,6 +73,13 @@ pub fn heap_peak(module: &[u8], target: &Target, plugin: &Path, options: &str) -
     peak.with_context(|| format!("glibc's libmemusage.so gave no figure for opt: {printed}"))
 }
 
+/// Bitcode without names for values, as front ends hand it over.
+pub fn stripped(module: &[u8]) -> Result<Vec<u8>> {
+    let finished = process::measure(Command::new(tools::llvm("opt")).arg("-passes=strip"), module)?;
+    ensure!(finished.status.success(), "opt rejects the module: {}", finished.stderr);
+    Ok(finished.stdout)
+}
+
 fn opt_with_plugin(target: &Target, plugin: &Path, options: &str) -> Command {
     let own_target = options.split(';').any(|option| option.starts_with("target="));
     let descriptor = (!own_target).then(|| format!("target={}", target.name));
@@ -96,19 +106,22 @@ fn optimise(opt: &mut Command, module: &[u8]) -> Result<Verdict<Optimised>> {
         Ok(finished) => finished,
         Err(rejection) => return Ok(Err(rejection)),
     };
+    // The trace is in wall time; scaling it to CPU time takes out other load on the machine.
+    let [pass_seconds, verifier_seconds] = wall_seconds(&trace, ["scratch", "verifierpass"])?
+        .map(|wall| wall * finished.cpu_seconds / finished.wall_seconds);
     let mut optimised = Optimised {
         ir: String::from_utf8(finished.stdout).context("opt's output is not text")?,
         seconds: finished.cpu_seconds,
-        // The trace is in wall time; scaling it to CPU time takes out other load on the machine.
-        pass_seconds: pass_wall_seconds(&trace)? * finished.cpu_seconds / finished.wall_seconds,
+        pass_seconds,
+        verifier_seconds,
         ..Optimised::default()
     };
     read_remarks(&fs::read_to_string(remarks)?, &mut optimised);
     Ok(Ok(optimised))
 }
 
-/// The time that a `-time-trace` file shows inside the plugin's passes, counting nested ones once.
-fn pass_wall_seconds(trace: &Path) -> Result<f64> {
+/// The time that a `-time-trace` file shows inside the passes whose names hold each text, counting nested ones once.
+fn wall_seconds<const N: usize>(trace: &Path, names: [&str; N]) -> Result<[f64; N]> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Trace {
@@ -122,15 +135,17 @@ fn pass_wall_seconds(trace: &Path) -> Result<f64> {
         dur: u64,
     }
     let trace: Trace = serde_json::from_slice(&fs::read(trace)?).context("cannot read opt's time trace")?;
-    let ours = |event: &Event| !event.name.starts_with("Total ") && event.name.to_lowercase().contains("scratch");
-    let mut spans: Vec<_> = trace.trace_events.into_iter().filter(ours).map(|e| (e.ts, e.ts + e.dur)).collect();
-    spans.sort_unstable();
-    let (mut microseconds, mut covered) = (0, 0);
-    for (start, end) in spans {
-        microseconds += end.saturating_sub(start.max(covered));
-        covered = covered.max(end);
-    }
-    Ok(microseconds as f64 / 1e6)
+    Ok(names.map(|name| {
+        let is_named = |event: &&Event| !event.name.starts_with("Total ") && event.name.to_lowercase().contains(name);
+        let mut spans: Vec<_> = trace.trace_events.iter().filter(is_named).map(|e| (e.ts, e.ts + e.dur)).collect();
+        spans.sort_unstable();
+        let (mut microseconds, mut covered) = (0, 0);
+        for (start, end) in spans {
+            microseconds += end.saturating_sub(start.max(covered));
+            covered = covered.max(end);
+        }
+        microseconds as f64 / 1e6
+    }))
 }
 
 /// LLVM writes each remark as a YAML document with one `key: value` a line.

@@ -25,9 +25,9 @@ impl Shape {
         clap::ValueEnum::value_variants()
     }
 
-    /// Enough that the smaller run, too, outgrows a processor's caches. The step out of them would look like growth.
+    /// Ten times this takes about a second, and is within the descriptors' limit on growth.
     pub fn usual_count(self) -> usize {
-        if self == Self::Functions { 500 } else { 1500 }
+        if matches!(self, Self::Copies | Self::Calls | Self::Functions) { 300 } else { 1000 }
     }
 
     /// Text IR with `count` of this shape's kind.
@@ -148,9 +148,9 @@ impl Writer {
         )
     }
 
-    /// Copies bytes in from global memory, and then updates the array.
+    /// Copies bytes in from global memory, and updates the array after each.
     fn fill(&self, array: &str, i: usize) -> String {
-        let pointer = self.pointer();
+        let (pointer, update) = (self.pointer(), self.update(array, i));
         format!(
             "%length{i} = load volatile i32, ptr addrspace(1) %mine
             br label %before{i}
@@ -162,11 +162,11 @@ impl Writer {
             %target{i} = getelementptr inbounds i8, {pointer} %{array}, i32 %k{i}
             %copied{i} = load i8, ptr addrspace(1) %source{i}
             store i8 %copied{i}, {pointer} %target{i}
-            %next{i} = add nuw nsw i32 %k{i}, 1
+            {update}%next{i} = add nuw nsw i32 %k{i}, 1
             %more{i} = icmp ult i32 %next{i}, %length{i}
             br i1 %more{i}, label %fill{i}, label %filled{i}
             filled{i}:\n"
-        ) + &self.update(array, i)
+        )
     }
 
     /// Writes a byte and reads a word, both at offsets that differ among threads.
