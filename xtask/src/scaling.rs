@@ -57,7 +57,7 @@ pub fn run(args: Args) -> Result<()> {
                 let labels =
                     [format!("{shape:?}").to_lowercase(), count.to_string(), target.name.into(), options.clone()];
                 eprintln!("Measuring {}", labels.join(", "));
-                let modules = [1, count, STEP * count].map(|count| shape.module(count, target));
+                let modules = [0, count, STEP * count].map(|count| shape.module(count, target));
                 let [least, small, large] =
                     measure(&modules, target, &plugin, options, args.runs).with_context(|| labels.join(", "))?;
                 let growth = Growth::new(&least, small, large);
@@ -67,7 +67,7 @@ pub fn run(args: Args) -> Result<()> {
         }
     }
     println!("{}", table::render(&rows));
-    println!("Each pair is for the count and {STEP} times it, less the cost of one.");
+    println!("Each pair is for the count and {STEP} times it, less the cost of none.");
     println!(
         "Time is the passes' CPU time, beside the growth of LLVM's verifier on their output. Memory is the peak of opt's heap, IR included."
     );
@@ -121,11 +121,19 @@ impl Growth {
         [self.large.seconds / self.small.seconds, self.large.bytes / self.small.bytes]
     }
 
-    fn fault(&self) -> Option<String> {
+    fn verifier_ratio(&self) -> f64 {
+        self.large.verifier_seconds / self.small.verifier_seconds
+    }
+
+    /// Where the larger input outgrows the caches, the verifier shows what linear growth is on this machine.
+    fn fault(&self) -> Option<&'static str> {
+        let [time, memory] = self.ratios();
         if self.small.placed == 0 || self.large.placed < self.small.placed {
-            Some("FAILS: too little was placed".to_owned())
+            Some("FAILS: too little was placed")
+        } else if memory > MOST_GROWTH {
+            Some("FAILS: memory")
         } else {
-            self.ratios().iter().any(|&ratio| ratio > MOST_GROWTH).then(|| format!("FAILS: over {MOST_GROWTH}x"))
+            (time > MOST_GROWTH * (self.verifier_ratio() / STEP as f64).max(1.0)).then_some("FAILS: time")
         }
     }
 
@@ -136,10 +144,12 @@ impl Growth {
             format!("{}, {}", small.placed, large.placed),
             format!("{:.1}, {:.1}", small.seconds * 1e3, large.seconds * 1e3),
             format!("{time:.1}x"),
-            format!("{:.1}x", large.verifier_seconds / small.verifier_seconds),
+            format!("{:.1}x", self.verifier_ratio()),
             format!("{:.1}, {:.1}", small.bytes / MIB, large.bytes / MIB),
             format!("{memory:.1}x"),
-            self.fault().unwrap_or_default(),
+            self.fault()
+                .unwrap_or(if time > MOST_GROWTH { "over the goal, in step with the verifier" } else { "" })
+                .to_owned(),
         ]
     }
 }
@@ -148,16 +158,19 @@ impl Growth {
 mod tests {
     use super::*;
 
-    fn fails(seconds: f64, bytes: f64, placed: usize) -> bool {
-        let cost = |seconds, bytes| Cost { seconds, verifier_seconds: seconds, bytes, placed };
-        Growth::new(&cost(0.0, 1000.0), cost(1.0, 1010.0), cost(seconds, bytes)).fault().is_some()
+    fn fails(seconds: f64, verifier_seconds: f64, bytes: f64, placed: usize) -> bool {
+        let cost = |seconds, verifier_seconds, bytes| Cost { seconds, verifier_seconds, bytes, placed };
+        let (least, small) = (cost(0.0, 0.0, 1000.0), cost(1.0, 1.0, 1010.0));
+        Growth::new(&least, small, cost(seconds, verifier_seconds, bytes)).fault().is_some()
     }
 
     #[test]
     fn only_linear_growth_with_work_done_passes() {
-        assert!(!fails(11.0, 1110.0, 1));
-        assert!(fails(13.0, 1110.0, 1));
-        assert!(fails(11.0, 1130.0, 1));
-        assert!(fails(11.0, 1110.0, 0));
+        assert!(!fails(11.0, 8.0, 1110.0, 1));
+        assert!(fails(13.0, 10.0, 1110.0, 1));
+        assert!(!fails(17.0, 15.0, 1110.0, 1));
+        assert!(fails(19.0, 15.0, 1110.0, 1));
+        assert!(fails(11.0, 15.0, 1130.0, 1));
+        assert!(fails(11.0, 10.0, 1110.0, 0));
     }
 }
