@@ -40,6 +40,16 @@ fn what_show_prints_is_complete_and_loads_again() {
 }
 
 #[test]
+fn a_descriptor_without_the_optional_keys_loads_and_leaves_their_features_off() {
+    let sandbox = Sandbox::new();
+    sandbox.write("whole.toml", include_str!("../descriptors/format-1-without-optional-keys.toml"));
+    sandbox.sh("scratch target check whole.toml").succeeds();
+    let loaded = load(&sandbox, "whole.toml");
+    let (shared, costs) = (loaded.shared.unwrap(), loaded.costs.unwrap());
+    assert_eq!((shared.barrier, shared.atomic_updates, costs.batch_size), (None, false, 0));
+}
+
+#[test]
 fn a_new_descriptor_is_its_base_with_and_without_the_comment_signs() {
     let sandbox = Sandbox::new();
     for base in target::builtin_names() {
