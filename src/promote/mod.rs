@@ -124,7 +124,8 @@ fn place<'a>(function: Function<'a>, study: Study<'a>, setting: &Setting) -> (Fu
     let facts = study.facts();
     tracing::debug!(function = function.name(), plan.gain, plan.registers, plan.shared_bytes, plan.threads, ?facts.workload);
     tracing::trace!(?facts.objects, ?plan.placements);
-    if !plan.moves_anything() && !(plan.takes_registers && plan.may_change) {
+    let adopts_draft = plan.takes_registers && plan.may_change;
+    if !plan.moves_anything() && !adopts_draft {
         return (function, study.into_facts(), plan, false);
     }
     let (function, facts) = study.apply(&plan);

@@ -3,6 +3,7 @@
 
 #include "place/study/analyses.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 
