@@ -196,6 +196,8 @@ typedef struct {
   bool dynamic_shared, unknown_callee, tests_spaces, has_calls, calls_defined, convergent, cannot_duplicate;
   /* Whether a thread could be waiting for another by polling memory. */
   bool may_poll;
+  /* Whether it packs or unpacks a vector with lanes of an odd width, which a back end may do on the stack. */
+  bool packs_odd_lanes;
   /* Whether LLVM's unroller was kept off some of its loops. */
   bool holds_loops;
 } scratch_surroundings;

@@ -127,6 +127,7 @@ scratch_surroundings scratch_placer::surroundings(Function &F) {
   Result.calls_defined = !Own.Callees.empty();
   Result.convergent = Own.Convergent;
   Result.holds_loops = Own.HoldsLoops;
+  Result.packs_odd_lanes = Own.PacksOddLanes;
   Result.may_poll = Own.MayPoll;
   Result.cannot_duplicate = Own.CannotDuplicate;
   Result.callee_object_bytes = Tree.ObjectBytes;

@@ -27,7 +27,8 @@ struct Summary {
   uint64_t PassedBytes = 0;
   unsigned Size = 0;
   bool HasObjects = false, HasDynamicAllocas = false, HasCalls = false, UnknownCallee = false;
-  bool TestsSpaces = false, Convergent = false, CannotDuplicate = false, MayPoll = false, HoldsLoops = false;
+  bool TestsSpaces = false, Convergent = false, CannotDuplicate = false, MayPoll = false, HoldsLoops = false,
+       PacksOddLanes = false;
   /// It makes shared addresses from numbers, which is one way to reach dynamic shared memory.
   bool NumbersShared = false;
   /// It has a volatile access that may be to an object whose address has escaped.

@@ -81,6 +81,14 @@ bool mayPoll(const Instruction &I) {
   return I.isVolatile() || (Callee->isTargetIntrinsic() && !Call->onlyReadsMemory());
 }
 
+bool packsOddLanes(const Instruction &I) {
+  auto IsOdd = [](const Value *V) {
+    return V->getType()->isVectorTy() && V->getType()->isIntOrIntVectorTy() &&
+           !isPowerOf2_32(V->getType()->getScalarSizeInBits());
+  };
+  return isa<BitCastInst, LoadInst, StoreInst>(I) && (IsOdd(&I) || IsOdd(I.getOperand(0)));
+}
+
 } // namespace
 
 Summary scratch::summarize(Function &F, const scratch_target &Target) {
@@ -109,6 +117,7 @@ Summary scratch::summarize(Function &F, const scratch_target &Target) {
     Result.CannotDuplicate |= I.getParent()->hasAddressTaken() || !canDuplicate(I);
     if (MDNode *Properties = I.isTerminator() ? I.getMetadata(LLVMContext::MD_loop) : nullptr)
       Result.HoldsLoops |= findOptionMDForLoopID(Properties, HeldMark) != nullptr;
+    Result.PacksOddLanes |= packsOddLanes(I);
     Result.MayPoll |= mayPoll(I);
     Result.NumbersShared |= numbersShared(I, Target.shared_space);
     Result.UntracedVolatile |=

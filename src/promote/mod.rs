@@ -238,7 +238,8 @@ impl<'a> Promotion<'a> {
                 outcome.stays(&Explanation::left("not-optimized", "the optimiser has not run on it"))
             });
         }
-        (Account { outcomes, has_calls: facts.surroundings.has_calls }, placed)
+        let may_use_stack = facts.surroundings.has_calls || facts.surroundings.packs_odd_lanes;
+        (Account { outcomes, may_use_stack }, placed)
     }
 
     /// The machine to plan the function for, or why it is not planned.

@@ -78,7 +78,8 @@ impl Outcome {
 /// What became of one function's objects.
 pub struct Account {
     pub outcomes: Vec<Outcome>,
-    pub has_calls: bool,
+    /// Whether the back end may give it a stack for something other than its objects and spills.
+    pub may_use_stack: bool,
 }
 
 impl Account {
@@ -92,7 +93,7 @@ impl Account {
                 outcome.say(function, Remark::Error, "is in scratch");
             }
         }
-        let scratch_free = !self.has_calls && !self.outcomes.iter().any(Outcome::uses_scratch);
+        let scratch_free = !self.may_use_stack && !self.outcomes.iter().any(Outcome::uses_scratch);
         if function.is_kernel() {
             let verdict = [("", "free of scratch: "), ("ScratchFree", if scratch_free { "true" } else { "false" })];
             function.remark(Remark::Summary, Spot::default(), &verdict);
