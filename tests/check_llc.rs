@@ -138,7 +138,7 @@ fn spills_are_caught_under_speed_only() -> Result<()> {
 
 #[test]
 fn the_cases_leave_scratch() -> Result<()> {
-    // No block can give each of 128 threads 1 KiB.
+    // No block can give each of 128 threads 1 KiB at once, and only sm_90's take turns.
     const TOO_LARGE: &str = "big_beside_small.c";
     let plugin = Product::under_test(env!("CARGO_BIN_EXE_scratch")).plugin;
     let cases = tools::files_under(&tools::root().join("tests/cases"), &["c"])?;
@@ -151,7 +151,7 @@ fn the_cases_leave_scratch() -> Result<()> {
         let ir = middle_end::with_plugin(&input.module_for(&target)?, &target, &plugin, options)?.map_err(rejected)?.ir;
         let usage =
             back_end::compile(&ir, &target, Selector::Default, &[], &cache)?.map_err(rejected)?.kernels["entry"];
-        let is_wrong = usage.has_scratch() != case.ends_with(TOO_LARGE);
+        let is_wrong = usage.has_scratch() != (case.ends_with(TOO_LARGE) && target.name != "sm_90");
         Ok(is_wrong.then(|| format!("{} has {} B of scratch on {}", input.name, usage.scratch, target.name)))
     })?;
     let wrong: Vec<_> = wrong.into_iter().flatten().collect();

@@ -159,6 +159,8 @@ pub fn shared_homes(facts: &Facts, setting: &Setting, budget: &Budget, object: &
     }
     let whole = (0, object.traits.bytes);
     let mut homes = Vec::new();
+    // A split object keeps an address in each memory, which a function that is out of registers would spill.
+    let may_split = shared.split_objects && budget.spare_registers() > 0;
     // Besides words, only granules that some access could move in one piece are worth trying.
     let is_used = |granule| object.accesses.iter().any(|access| access.alignment().min(access.bytes) == granule);
     for granule in [WORD, 1, 2, 8, WIDEST].into_iter().filter(|&granule| granule == WORD || is_used(granule)) {
@@ -178,7 +180,7 @@ pub fn shared_homes(facts: &Facts, setting: &Setting, budget: &Budget, object: &
             slot: 0,
         };
         homes.extend(windows.iter().map(|&window| interleaved(machine, object, layout(window, window.1))));
-        if shared.split_objects && object.variables.len() == 1 && !object.traits.is_vector_value {
+        if may_split && object.variables.len() == 1 && !object.traits.is_vector_value {
             let splits = [1, 2, 4].map(|part| room / part / threads / step * step);
             let partial = splits.into_iter().filter(|&split| split > 0 && split <= windows[0].1 / 4 * 3);
             homes.extend(partial.map(|split| interleaved(machine, object, layout(windows[0], split))));
