@@ -307,6 +307,21 @@ fn shared_memory_leaves_room_for_the_blocks_that_the_kernel_asks_for() {
 }
 
 #[test]
+fn a_stack_may_be_split_only_while_registers_remain() {
+    let may_split = |live_words| {
+        let mut case = Case::new("nvptx64", Some(128), [updated(1024, WORD, Variation::Drifting, HOT)]);
+        (case.facts.workload.live_words, case.facts.workload.other_live_words) = (live_words, live_words);
+        let machine = Machine::of(&case.target).unwrap();
+        let setting = Setting { machine, policy: case.policy, wish: None, shared_budget: None, role: case.role };
+        let budget = super::budget::Budget::new(&case.facts, &setting);
+        let homes = super::choices::shared_homes(&case.facts, &setting, &budget, &case.facts.objects[0], 128);
+        homes.iter().any(|home| home.left_bytes > 0)
+    };
+    assert!(may_split(12));
+    assert!(!may_split(300));
+}
+
+#[test]
 fn a_wide_vector_is_not_kept_across_a_call() {
     let held = with(updated(64, WORD, Variation::Same, HOT), |traits| traits.live_across_call = true);
     assert_eq!(Case::new("gfx942", Some(256), [held]).without_shared().eliminating().forms(), [Form::Selects]);
