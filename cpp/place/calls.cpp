@@ -47,6 +47,15 @@ template <> struct llvm::GraphTraits<CallNode *> {
   // NOLINTEND(readability-identifier-naming)
 };
 
+void Inherited::inherit(const Inherited &From) {
+  ObjectBytes = SaturatingAdd(ObjectBytes, From.ObjectBytes);
+  PassedBytes = SaturatingAdd(PassedBytes, From.PassedBytes);
+  HasObjects |= From.HasObjects;
+  UnknownCallee |= From.UnknownCallee;
+  TestsSpaces |= From.TestsSpaces;
+  UntracedVolatile |= From.UntracedVolatile;
+}
+
 void CallTree::add(GlobalVariable *Variable) {
   if (SharedVariables && (SharedVariables->contains(Variable) || SharedVariables->size() == MostSharedVariables))
     return;
@@ -60,13 +69,8 @@ void CallTree::add(const Summary &Own) {
     add(Variable);
     DynamicShared |= bytesOf(*Variable) == 0 || Variable->isDeclaration();
   }
-  ObjectBytes = SaturatingAdd(ObjectBytes, Own.ObjectBytes);
-  PassedBytes = SaturatingAdd(PassedBytes, Own.PassedBytes);
-  HasObjects |= Own.HasObjects;
-  UnknownCallee |= Own.UnknownCallee;
-  TestsSpaces |= Own.TestsSpaces;
   DynamicShared |= Own.NumbersShared;
-  UntracedVolatile |= Own.UntracedVolatile;
+  inherit(Own);
 }
 
 void CallTree::add(const CallTree &Below) {
@@ -75,13 +79,8 @@ void CallTree::add(const CallTree &Below) {
   else if (Below.SharedVariables && Below.SharedVariables != SharedVariables)
     for (GlobalVariable *Variable : *Below.SharedVariables)
       add(Variable);
-  ObjectBytes = SaturatingAdd(ObjectBytes, Below.ObjectBytes);
-  PassedBytes = SaturatingAdd(PassedBytes, Below.PassedBytes);
-  HasObjects |= Below.HasObjects;
-  UnknownCallee |= Below.UnknownCallee;
-  TestsSpaces |= Below.TestsSpaces;
   DynamicShared |= Below.DynamicShared;
-  UntracedVolatile |= Below.UntracedVolatile;
+  inherit(Below);
 }
 
 void scratch_placer::findCallTrees() {

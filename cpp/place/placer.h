@@ -18,27 +18,33 @@ inline bool startsWithAny(llvm::StringRef Name, scratch_texts Prefixes) {
                       [&](scratch_text Prefix) { return Name.starts_with(toRef(Prefix)); });
 }
 
-/// What one function's own instructions do.
-struct Summary {
-  llvm::SmallSetVector<llvm::Function *, 4> Callees;
-  llvm::SmallSetVector<llvm::GlobalVariable *, 4> SharedVariables;
+/// The facts that pass from a function to its callers.
+struct Inherited {
+  void inherit(const Inherited &From);
+
   uint64_t ObjectBytes = 0;
   /// What its calls copy to the stack from memory other than its objects.
   uint64_t PassedBytes = 0;
-  unsigned Size = 0;
-  bool HasObjects = false, HasDynamicAllocas = false, HasCalls = false, UnknownCallee = false;
-  bool TestsSpaces = false, Convergent = false, CannotDuplicate = false, MayPoll = false, HoldsLoops = false,
-       PacksOddLanes = false;
-  /// It makes shared addresses from numbers, which is one way to reach dynamic shared memory.
-  bool NumbersShared = false;
+  bool HasObjects = false, UnknownCallee = false, TestsSpaces = false;
   /// It has a volatile access that may be to an object whose address has escaped.
   bool UntracedVolatile = false;
+};
+
+/// What one function's own instructions do.
+struct Summary : Inherited {
+  llvm::SmallSetVector<llvm::Function *, 4> Callees;
+  llvm::SmallSetVector<llvm::GlobalVariable *, 4> SharedVariables;
+  unsigned Size = 0;
+  bool HasDynamicAllocas = false, HasCalls = false, Convergent = false, CannotDuplicate = false;
+  bool MayPoll = false, HoldsLoops = false, PacksOddLanes = false;
+  /// It makes shared addresses from numbers, which is one way to reach dynamic shared memory.
+  bool NumbersShared = false;
 };
 
 Summary summarize(llvm::Function &F, const scratch_target &Target);
 
 /// The same for a function and all that it can reach by direct calls. Bytes count once for each path to them.
-struct CallTree {
+struct CallTree : Inherited {
   using Variables = llvm::SmallPtrSet<llvm::GlobalVariable *, 4>;
 
   void add(const Summary &Own);
@@ -46,9 +52,7 @@ struct CallTree {
 
   /// Trees with the same shared variables share one set. Null if there are none.
   std::shared_ptr<Variables> SharedVariables;
-  uint64_t ObjectBytes = 0, PassedBytes = 0;
-  bool HasObjects = false, Recursive = false, UnknownCallee = false, TestsSpaces = false;
-  bool DynamicShared = false, UntracedVolatile = false;
+  bool Recursive = false, DynamicShared = false;
 
 private:
   void add(llvm::GlobalVariable *Variable);

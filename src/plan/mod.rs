@@ -1,8 +1,8 @@
 //! The planner: facts and a descriptor in, a home for each object out. It calls no LLVM.
 //!
 //! `choices` lists the homes that an object can have and what each costs, `time` predicts a kernel's time from the sum,
-//! `forecast` does so over the likely launches under a `layout` of shared memory, `search` finds the combination that best meets the user's `goals` within the `budget`, and `reasons` puts the
-//! outcome into words.
+//! `forecast` does so over the likely launches under a `layout` of shared memory, `search` finds the combination that
+//! best meets the user's `goals` within the `budget`, and `reasons` puts the outcome into words.
 
 mod accesses;
 mod budget;
