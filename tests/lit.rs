@@ -9,9 +9,13 @@ fn lit() -> Result<()> {
     let product = Product::under_test(env!("CARGO_BIN_EXE_scratch"));
     let output = Path::new(env!("CARGO_TARGET_TMPDIR")).join("lit");
     let mut lit = tools::lit()?;
-    for (name, path) in
-        [("plugin", &product.plugin), ("driver", &product.driver), ("output", &output), ("root", &tools::root())]
-    {
+    for (name, path) in [
+        ("plugin", product.plugin),
+        ("driver", product.driver),
+        ("output", output),
+        ("root", tools::root()),
+        ("libdevice", tools::libdevice()),
+    ] {
         lit.arg(format!("--param={name}={}", path.display()));
     }
     lit.args(["--succinct", "--verbose", "--no-progress-bar", "--show-unsupported"]);

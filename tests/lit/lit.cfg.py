@@ -25,12 +25,18 @@ config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = parameter("output")
 
 plugin = shlex.quote(parameter("plugin"))
-to_ir = f"clang -O3 -S -emit-llvm -o - -nogpulib -fpass-plugin={plugin}"
+# clang would take its PTX version, and more, from whichever CUDA toolkit it found.
+clang = "clang --start-no-unused-arguments --cuda-path=/nonexistent --cuda-feature=+ptx80 --end-no-unused-arguments"
+to_ir = f"{clang} -O3 -S -emit-llvm -o - -nogpulib -fpass-plugin={plugin}"
+device = f"{to_ir} --offload-device-only -nogpuinc"
 config.substitutions += [
     ("%nvptx", f"{to_ir} --target=nvptx64-nvidia-cuda -march=sm_90"),
     ("%amdgpu", f"{to_ir} --target=amdgcn-amd-amdhsa -mcpu=gfx942"),
+    ("%cuda", f"{device} -x cuda --offload-arch=sm_90"),
+    ("%hip", f"{device} -x hip --offload-arch=gfx942"),
+    ("%libdevice", shlex.quote(parameter("libdevice"))),
     ("%opt", f"opt -load-pass-plugin {plugin}"),
-    ("%clang", "clang"),
+    ("%clang", clang),
     ("%plugin", plugin),
     ("%scratch", shlex.quote(parameter("driver"))),
     ("%root", shlex.quote(parameter("root"))),

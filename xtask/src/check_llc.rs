@@ -39,8 +39,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    setup::install(&[Need::Build, Need::Ptxas, Need::Spirv])?;
-    check(&Product::build()?, args)
+    setup::install(&[Need::Build, Need::Cuda, Need::Spirv])?;
+    check(&setup::product()?, args)
 }
 
 /// One input on one target, with a report for each set of options.

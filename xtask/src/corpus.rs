@@ -9,7 +9,7 @@ use crate::compile::target::{Family, Target};
 use crate::compile::{Cache, Verdict};
 use crate::process::Jobs;
 use crate::setup::{self, Need};
-use crate::tools::{self, Product};
+use crate::tools;
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -108,11 +108,11 @@ impl Build {
 }
 
 pub fn run(mut args: Args) -> Result<()> {
-    setup::install(&[Need::Build, Need::Ptxas])?;
+    setup::install(&[Need::Build, Need::Cuda])?;
     if args.stock_only {
         args.options.clear();
     }
-    let plugin = if args.stock_only { PathBuf::new() } else { Product::build()?.plugin };
+    let plugin = if args.stock_only { PathBuf::new() } else { setup::product()?.plugin };
     let projects: Vec<_> = args.prefixes.iter().filter_map(|prefix| prefix.split('/').next()).collect();
     let mut paths = build_missing(&args.folder, &projects, args.jobs)?;
     paths.retain(|path| {

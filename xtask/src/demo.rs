@@ -4,11 +4,10 @@ use crate::compile::target::{Family, Target};
 use crate::compile::{Usage, back_end};
 use crate::setup::{self, Need};
 use crate::table;
-use crate::tools::{self, Product};
+use crate::tools;
 use anyhow::{Context, Result, anyhow};
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 const SOURCE: &str = "examples/demo/commonest.cu";
 const TARGETS: [&str; 2] = ["sm_90", "gfx942"];
@@ -26,8 +25,8 @@ pub struct Comparison {
 }
 
 pub fn run(_: Args) -> Result<()> {
-    setup::install(&[Need::Build, Need::Ptxas])?;
-    let product = Product::build()?;
+    setup::install(&[Need::Build, Need::Cuda])?;
+    let product = setup::product()?;
     println!("\n{SOURCE}:\n\n{}", fs::read_to_string(tools::root().join(SOURCE))?);
     let header = ["target", "compiler", "scratch B/thread", "shared B/block", "registers"];
     let mut rows = vec![header.map(str::to_owned).to_vec()];
@@ -56,15 +55,12 @@ pub fn compare(plugin: &Path) -> Result<Vec<Comparison>> {
 }
 
 fn compile(target: &Target, extra: &[&str]) -> Result<(Usage, String)> {
-    let language: &[&str] = if target.family == Family::Amdgpu {
-        &["-xhip"]
-    } else {
-        &["-xcuda", "--cuda-feature=+ptx80", "-Wno-unknown-cuda-version"]
-    };
+    let language: &[&str] =
+        if target.family == Family::Amdgpu { &["-xhip"] } else { &["-xcuda", "--cuda-feature=+ptx80"] };
     let processor = format!("--offload-arch={}", target.name);
     let common = [&processor, "--offload-device-only", "-nogpuinc", "-nogpulib", "-O3", "-S", "-o-", SOURCE];
     let arguments = [language, &common, extra].concat();
-    let mut clang = Command::new(tools::llvm("clang"));
+    let mut clang = tools::clang();
     let output = tools::run(clang.args(&arguments).current_dir(tools::root()).env_remove("SCRATCH_OPTIONS"))?;
     let compiled = back_end::finish(&output.stdout, 0.0, target)?.map_err(|rejection| anyhow!("{rejection}"))?;
     let usage = compiled.kernels.into_values().next().context("the example has no kernel")?;

@@ -20,7 +20,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    println!("{}", pack(&Product::build()?, &args.out)?.display());
+    println!("{}", pack(&crate::setup::product()?, &args.out)?.display());
     Ok(())
 }
 

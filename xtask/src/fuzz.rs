@@ -94,7 +94,7 @@ pub fn run(args: Args) -> Result<()> {
     if args.sanitize && !sanitize::is_active() {
         return sanitize::build_and_rerun();
     }
-    let tally = campaign(&Product::build()?, &args)?;
+    let tally = campaign(&crate::setup::product()?, &args)?;
     print!("{tally}");
     tally.conclude()
 }

@@ -7,7 +7,6 @@ pub mod corpus;
 pub mod demo;
 pub mod dist;
 pub mod fuzz;
-pub mod gpu_rustc;
 pub mod lint;
 pub mod opencl;
 pub mod process;

@@ -34,7 +34,7 @@ enum Linter {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    setup::install(&[Need::Build, Need::Lint])?;
+    setup::install(&[Need::Build, Need::Cuda, Need::Lint])?;
     let mut failed = Vec::new();
     for linter in if args.linters.is_empty() { Linter::value_variants() } else { &args.linters } {
         let name = linter.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();

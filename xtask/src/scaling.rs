@@ -5,7 +5,6 @@ mod shape;
 use crate::compile::middle_end;
 use crate::compile::target::Target;
 use crate::table;
-use crate::tools::Product;
 use anyhow::{Context, Result, anyhow, ensure};
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -46,7 +45,7 @@ pub struct Cost {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let plugin = Product::build()?.plugin;
+    let plugin = crate::setup::product()?.plugin;
     let header = ["shape", "count", "target", "options", "placed", "ms", "time", "verifier", "MiB", "memory", ""];
     let mut rows = vec![header.map(str::to_owned).to_vec()];
     let mut failures = 0;

@@ -2,26 +2,17 @@
 
 mod apt;
 mod cached;
+mod gpu_rustc;
+mod need;
 mod system;
 
-use crate::tools;
-use anyhow::Result;
+use crate::tools::{self, Product};
+use anyhow::{Result, ensure};
+use std::env;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Need {
-    /// LLVM 22, clang and a C++ compiler
-    Build,
-    /// NVIDIA's assembler
-    Ptxas,
-    /// PoCL and spirv-val
-    Spirv,
-    /// lit, FileCheck, lld, clang's offload tools, CMake and a rustc for GPUs
-    Test,
-    /// The formatters and linters
-    Lint,
-}
+pub use need::Need;
 
-pub const FOR_TESTS: [Need; 4] = [Need::Build, Need::Ptxas, Need::Spirv, Need::Test];
+pub const FOR_TESTS: [Need; 4] = [Need::Build, Need::Cuda, Need::Spirv, Need::Test];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,13 +31,13 @@ pub fn install(needs: &[Need]) -> Result<()> {
     for need in needs {
         match need {
             Need::Build => {}
-            Need::Ptxas => cached::ptxas()?,
+            Need::Cuda => cached::cuda()?,
             Need::Spirv => cached::pocl()?,
             Need::Test => {
                 if tools::system_lit().is_none() {
                     cached::python_tool(tools::LIT)?;
                 }
-                cached::gpu_rustc()?;
+                gpu_rustc::install()?;
             }
             Need::Lint => {
                 cached::python_tool(tools::RUFF)?;
@@ -56,4 +47,16 @@ pub fn install(needs: &[Need]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Builds the product for release, unless `SCRATCH_BUILD_DIR` names a folder that already holds it.
+pub fn product() -> Result<Product> {
+    if let Some(folder) = env::var_os("SCRATCH_BUILD_DIR") {
+        let product = Product::in_folder(&std::path::absolute(folder)?);
+        ensure!(product.plugin.is_file(), "SCRATCH_BUILD_DIR is set, but there is no {}", product.plugin.display());
+        return Ok(product);
+    }
+    install(&[Need::Build])?;
+    tools::run_in_view(tools::cargo()?.args(["build", "--release"]))?;
+    Ok(Product::in_folder(&tools::target_dir().join("release")))
 }

@@ -6,6 +6,9 @@ use anyhow::Result;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Test the optimised build that users get, which also holds a copy of the plugin
+    #[arg(long)]
+    release: bool,
     /// Arguments for `cargo test` [default: every test, then check-llc on the tests' inputs]
     #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
     cargo: Vec<String>,
@@ -14,9 +17,11 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     setup::install(&setup::FOR_TESTS)?;
     let mut cargo = tools::cargo()?;
-    tools::run_in_view(cargo.args(["test", "--workspace", "--no-fail-fast"]).args(&args.cargo))?;
+    cargo.args(["test", "--workspace", "--no-fail-fast"]).args(args.release.then_some("--release"));
+    tools::run_in_view(cargo.args(&args.cargo))?;
     if args.cargo.is_empty() {
-        let product = Product::under_test(tools::target_dir().join("debug/scratch"));
+        let folder = tools::target_dir().join(if args.release { "release" } else { "debug" });
+        let product = Product::under_test(folder.join("scratch"));
         check_llc::check(&product, check_llc::Args { quiet: true, ..check_llc::Args::default() })?;
     }
     Ok(())

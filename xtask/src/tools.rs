@@ -1,6 +1,5 @@
 //! Finds and runs the programs that the tasks drive.
 
-use crate::setup::{self, Need};
 use anyhow::{Context, Result, bail, ensure};
 use std::env;
 use std::ffi::OsString;
@@ -107,20 +106,41 @@ pub fn on_path(name: &str) -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file())
 }
 
-/// `PATH` with LLVM 22, `ptxas` and `spirv-val` ahead of any other versions.
+/// `PATH` with LLVM 22, CUDA's programs and `spirv-val` ahead of any other versions.
 pub fn search_path() -> Result<OsString> {
-    let ours = [llvm("opt"), ptxas(), spirv_val()].into_iter().filter_map(|tool| Some(tool.parent()?.to_owned()));
+    let ours = [llvm_prefix(), cuda_home(), pocl_prefix()].map(|prefix| prefix.join("bin"));
     let inherited = env::var_os("PATH").unwrap_or_default();
-    Ok(env::join_paths(ours.chain(env::split_paths(&inherited)))?)
+    Ok(env::join_paths(ours.into_iter().chain(env::split_paths(&inherited)))?)
 }
 
-/// Where NVIDIA's PyPI packages are unpacked.
-pub fn cuda_prefix() -> PathBuf {
-    cache_dir().join("cuda")
+/// Keeps clang from a toolkit that happens to be installed, whose version would change the code.
+pub const WITHOUT_CUDA: [&str; 3] =
+    ["--start-no-unused-arguments", "--cuda-path=/nonexistent", "--end-no-unused-arguments"];
+
+/// A clang that sees no CUDA toolkit, unless a later `--cuda-path` names one.
+pub fn clang() -> Command {
+    let mut clang = Command::new(llvm("clang"));
+    clang.args(WITHOUT_CUDA);
+    clang
+}
+
+/// The pinned CUDA toolkit, laid out as NVIDIA's installer does: `bin`, `include`, `lib64` and `nvvm`.
+/// NVRTC, nvJitLink and CUPTI are in `include` and `lib64`.
+pub fn cuda_home() -> PathBuf {
+    cache_dir().join("cuda-13.0")
+}
+
+/// One of the toolkit's programs, such as `nvcc`, `ptxas`, `nvlink` or `cuobjdump`.
+pub fn cuda(name: &str) -> PathBuf {
+    cuda_home().join("bin").join(name)
 }
 
 pub fn ptxas() -> PathBuf {
-    cuda_prefix().join("nvidia/cu13/bin/ptxas")
+    cuda("ptxas")
+}
+
+pub fn libdevice() -> PathBuf {
+    cuda_home().join("nvvm/libdevice/libdevice.10.bc")
 }
 
 pub fn spirv_val() -> PathBuf {
@@ -144,18 +164,6 @@ pub struct Product {
 }
 
 impl Product {
-    /// Builds the product, unless `SCRATCH_BUILD_DIR` names a folder that already holds it.
-    pub fn build() -> Result<Self> {
-        if let Some(folder) = env::var_os("SCRATCH_BUILD_DIR") {
-            let product = Self::in_folder(&std::path::absolute(folder)?);
-            ensure!(product.plugin.is_file(), "SCRATCH_BUILD_DIR is set, but there is no {}", product.plugin.display());
-            return Ok(product);
-        }
-        setup::install(&[Need::Build])?;
-        run_in_view(cargo()?.args(["build", "--release"]))?;
-        Ok(Self::in_folder(&target_dir().join("release")))
-    }
-
     /// The product that `cargo test` has just built, given `env!("CARGO_BIN_EXE_scratch")`.
     /// Only `cargo build` copies the plugin out of `deps/`, so the one beside the driver may be stale.
     pub fn under_test(driver: impl Into<PathBuf>) -> Self {

@@ -6,7 +6,7 @@ use super::manifest::{self, Build, Entry, Filter, Manifest, NVCC, STOCK, Variant
 use super::{kernels_folder, read, read_text, write};
 use crate::corpus;
 use crate::process::Jobs;
-use crate::tools::{self, Product};
+use crate::tools;
 use anyhow::{Context, Result, ensure};
 use std::collections::BTreeMap;
 use std::fs;
@@ -133,7 +133,7 @@ impl Builder<'_> {
 
     fn compile_all(&self) -> Result<()> {
         let needs_plugin = self.variants.iter().any(|variant| variant.options.is_some());
-        let plugin = if needs_plugin { Product::build()?.plugin } else { PathBuf::new() };
+        let plugin = if needs_plugin { crate::setup::product()?.plugin } else { PathBuf::new() };
         let clang = Clang { arch: &self.args.arch, plugin: &plugin };
         let compilations: Vec<_> = self.compilations.iter().collect();
         let compiled = self.args.jobs.map("modules compiled", &compilations, |(ptx, (source, variant))| {

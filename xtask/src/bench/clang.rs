@@ -35,7 +35,7 @@ impl Clang<'_> {
     }
 
     fn command(&self, source: &Path, variant: &Variant) -> Command {
-        let mut clang = Command::new(tools::llvm("clang"));
+        let mut clang = tools::clang();
         clang.args(["-O3", "-S", "-o", "-"]);
         if is_cuda(source) {
             clang.args(CUDA_FLAGS.split(' ')).arg(format!("--cuda-gpu-arch={}", self.arch));

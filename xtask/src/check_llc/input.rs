@@ -110,7 +110,7 @@ impl Input {
 
     /// The module as a front end leaves it, for a target that it fits.
     pub fn module_for(&self, target: &Target) -> Result<Vec<u8>> {
-        let mut clang = Command::new(tools::llvm("clang"));
+        let mut clang = tools::clang();
         clang.args(["-O3", "-Xclang", "-disable-llvm-passes", "-fno-discard-value-names", "-nogpulib"]);
         clang.args(["-S", "-emit-llvm", "-o", "-"]);
         let processor = target.processor.unwrap_or_default();

@@ -96,7 +96,7 @@ fn build(recipe: &Recipe, output: &Path, jobs: Jobs) -> Result<()> {
             Unit::Name(name) => (name, None, None),
             Unit::Detailed { name, source, flags } => (name, source.as_ref(), flags.as_ref()),
         };
-        let mut clang = Command::new(tools::llvm("clang"));
+        let mut clang = tools::clang();
         clang.current_dir(tree.join(&recipe.root)).arg("-I").arg(recipes_folder());
         let layers = [Some(&opencl.flags), opencl.target_flags.get(target), Some(&recipe.flags)];
         for flags in layers.into_iter().chain([recipe.target_flags.get(target), flags]).flatten() {

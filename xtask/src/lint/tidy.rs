@@ -3,6 +3,7 @@
 use crate::process::Jobs;
 use crate::tools;
 use anyhow::{Result, ensure};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -14,11 +15,14 @@ const FOR_KERNELS: &str = "--checks=-readability-identifier-naming";
 pub fn check(files: &[PathBuf], jobs: Jobs) -> Result<()> {
     let include = tools::llvm_prefix().join("include").display().to_string();
     let pass_flags = ["-std=c++17", "-fno-rtti", "-fno-exceptions", "-Icpp", "-isystem", &include];
-    let units: Vec<_> = files.iter().filter(|file| file.extension().is_some_and(|found| found != "h")).collect();
+    let sources = files.iter().filter(|file| file.extension().is_some_and(|found| found != "h"));
+    let (passes, kernels): (Vec<_>, Vec<_>) = sources.cloned().partition(|file| file.starts_with("cpp"));
+    let folder = tempfile::tempdir()?;
+    let units = [join_by_folder(&passes, folder.path())?, kernels].concat();
     let clean = jobs.map("files checked", &units, |file| {
         let mut tidy = Command::new(tools::llvm("clang-tidy"));
-        tidy.current_dir(tools::root()).arg("--quiet").arg(file);
-        if file.starts_with("cpp") {
+        tidy.current_dir(tools::root()).args(["--quiet", "--config-file=.clang-tidy"]).arg(file);
+        if file.starts_with(&folder) {
             tidy.arg("--").args(pass_flags);
         } else {
             tidy.args([FOR_KERNELS, "--", "-Icpp/include", "-Ixtask/kernels"]).args(kernel_flags(file)?);
@@ -34,15 +38,33 @@ pub fn check(files: &[PathBuf], jobs: Jobs) -> Result<()> {
     Ok(())
 }
 
-fn kernel_flags(file: &Path) -> Result<&'static [&'static str]> {
+/// Parsing LLVM's headers is most of the time, so each folder's files are checked as one.
+fn join_by_folder(files: &[PathBuf], out: &Path) -> Result<Vec<PathBuf>> {
+    let mut joined = BTreeMap::<PathBuf, String>::new();
+    for file in files {
+        let name = file.with_file_name("all.cpp").to_string_lossy().replace('/', "-");
+        *joined.entry(out.join(name)).or_default() += &format!("#include {:?}\n", file.strip_prefix("cpp")?);
+    }
+    joined.iter().try_for_each(|(unit, text)| fs::write(unit, text))?;
+    Ok(joined.into_keys().collect())
+}
+
+fn kernel_flags(file: &Path) -> Result<Vec<String>> {
     let text = fs::read_to_string(tools::root().join(file))?;
-    let needs_gpu = ["<gpuintrin.h>", "%amdgpu", "__builtin_amdgcn"].iter().any(|sign| text.contains(sign));
-    Ok(match file.extension().and_then(|extension| extension.to_str()) {
+    let holds = |signs: &[&str]| signs.iter().any(|sign| text.contains(sign));
+    let needs_gpu = holds(&["<gpuintrin.h>", "%amdgpu", "__builtin_amdgcn"]);
+    let home = tools::cuda_home();
+    let (toolkit, headers) = (format!("--cuda-path={}", home.display()), format!("-isystem{}/include", home.display()));
+    let flags: &[&str] = match file.extension().and_then(|extension| extension.to_str()) {
+        Some("cu") if holds(&["#include <cuda", "#include <cooperative"]) => {
+            &[&toolkit, "-Wno-unknown-cuda-version", "--offload-host-only", "--offload-arch=sm_90"]
+        }
         Some("cu") => &["--offload-device-only", "-nogpuinc", "-nogpulib", "--offload-arch=sm_90"],
         Some("hip") => &["--offload-device-only", "-nogpuinc", "-nogpulib", "--offload-arch=gfx942"],
         Some("cl") => &["-cl-std=CL2.0", "--target=amdgcn-amd-amdhsa", "-nogpulib"],
         _ if text.contains("%nvptx") => &["--target=nvptx64-nvidia-cuda", "-march=sm_90", "-nogpulib"],
         _ if needs_gpu => &["--target=amdgcn-amd-amdhsa", "-nogpulib", "-ffreestanding"],
-        _ => &[],
-    })
+        _ => &[&headers],
+    };
+    Ok(tools::WITHOUT_CUDA.iter().chain(flags).map(|flag| flag.to_string()).collect())
 }

@@ -1,13 +1,21 @@
 //! What goes into the tools folder, and needs no root.
 
-use crate::gpu_rustc;
 use crate::tools::{self, PythonTool, run};
 use anyhow::{Context, Result};
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
 
-const NVCC: &str = "nvidia-cuda-nvcc==13.0.88";
+/// One release for all parts, since a newer compiler writes PTX that this `ptxas` rejects. clang's CUDA headers include
+/// one of cuRAND's. PyPI has the two readers of binaries only from 13.2.
+const CUDA: [&str; 3] = [
+    "cuda-toolkit[nvcc,nvvm,crt,cudart,cccl,curand,nvrtc,nvjitlink,cupti]==13.0.3",
+    "nvidia-cuda-cuobjdump==13.2.86",
+    "nvidia-cuda-nvdisasm==13.2.86",
+];
+/// The toolkit allows any nvJitLink of its major version.
+const JIT_LINKER: &str = "nvidia-nvjitlink==13.0.88";
 const POCL: [&str; 2] = ["pocl-cpu=7.1", "ocl-icd"];
 
 /// Fills a folder that then appears whole or not at all, unless `program` is already there.
@@ -28,9 +36,17 @@ fn provide(what: &str, program: &Path, folder: &Path, fill: impl FnOnce(&Path) -
     install().with_context(|| format!("cannot install {what}"))
 }
 
-pub fn ptxas() -> Result<()> {
-    provide(&format!("ptxas, from PyPI's {NVCC}"), &tools::ptxas(), &tools::cuda_prefix(), |folder| {
-        pip_install(&["--no-deps", NVCC], folder)
+pub fn cuda() -> Result<()> {
+    provide("CUDA 13.0, from PyPI", &tools::cuda("nvcc"), &tools::cuda_home(), |folder| {
+        let wheels = tempfile::tempdir_in(tools::cache_dir())?;
+        pip_install(&[&CUDA[..], &[JIT_LINKER]].concat(), wheels.path())?;
+        fs::rename(wheels.path().join("nvidia/cu13"), folder)?;
+        // Wheels hold no links, and nvcc and CMake look for these.
+        symlink("lib", folder.join("lib64"))?;
+        for library in ["cudart", "nvrtc", "cupti"] {
+            symlink(format!("lib{library}.so.13"), folder.join(format!("lib/lib{library}.so")))?;
+        }
+        Ok(())
     })
 }
 
@@ -55,16 +71,7 @@ pub fn pocl() -> Result<()> {
     conda_create(&prefix, &POCL).context("cannot install PoCL and spirv-val")
 }
 
-pub fn gpu_rustc() -> Result<()> {
-    let rustc = tools::gpu_rustc();
-    if rustc.exists() {
-        return Ok(());
-    }
-    eprintln!("Installing as {}: rustc with core built for NVPTX, from conda-forge", rustc.display());
-    gpu_rustc::install(conda_create).context("cannot set up rustc for GPUs")
-}
-
-fn conda_create(prefix: &Path, packages: &[&str]) -> Result<()> {
+pub fn conda_create(prefix: &Path, packages: &[&str]) -> Result<()> {
     let installer = ["micromamba", "mamba", "conda"].into_iter().find_map(tools::on_path);
     let mut create = Command::new(installer.context("to reach conda-forge, install micromamba, mamba or conda")?);
     // An environment records its own path, so it cannot be made elsewhere and moved.

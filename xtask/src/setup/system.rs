@@ -1,6 +1,7 @@
 //! What comes from the system's packages.
 
-use super::{Need, apt};
+use super::apt;
+use super::need::Need;
 use crate::tools;
 use anyhow::{Context, Result, bail, ensure};
 use std::env;
@@ -32,7 +33,7 @@ const fn package(what: &'static str, debian: &'static str, sign: Sign, needs: &'
 const BUILD: &[Need] = &[Need::Build];
 const TEST: &[Need] = &[Need::Test];
 const LINT: &[Need] = &[Need::Lint];
-const FROM_PYPI: &[Need] = &[Need::Ptxas, Need::Test, Need::Lint];
+const FROM_PYPI: &[Need] = &[Need::Cuda, Need::Test, Need::Lint];
 
 const PACKAGES: [Package; 15] = [
     package("opt and llc 22", "llvm-22", Sign::InLlvm(&["bin/opt"]), BUILD),

@@ -1,5 +1,6 @@
 //! Sets up [`tools::gpu_rustc`]: a `rustc` on LLVM 22, with `core` built for NVPTX and unstable flags allowed.
 
+use super::cached::conda_create;
 use crate::tools::{self, run};
 use anyhow::{Context, Result};
 use std::fs::{self, Permissions};
@@ -13,9 +14,16 @@ const TARGET: &str = "nvptx64-nvidia-cuda";
 /// `no_std` crates depend on one of this name. The kernels here call nothing in it.
 const BUILTINS: &str = "#![feature(compiler_builtins)]\n#![compiler_builtins]\n#![no_std]\n";
 
-/// `conda_create` installs conda-forge packages into a prefix.
-pub fn install(conda_create: impl FnOnce(&Path, &[&str]) -> Result<()>) -> Result<()> {
+pub fn install() -> Result<()> {
     let wrapper = tools::gpu_rustc();
+    if wrapper.exists() {
+        return Ok(());
+    }
+    eprintln!("Installing as {}: rustc with core built for NVPTX, from conda-forge", wrapper.display());
+    build(&wrapper).context("cannot set up rustc for GPUs")
+}
+
+fn build(wrapper: &Path) -> Result<()> {
     let (prefix, sysroot) = (wrapper.with_file_name("conda"), wrapper.with_file_name("sysroot"));
     let (source, compiler) = (format!("rust-src={RELEASE}"), format!("rust={RELEASE}"));
     let own = own_sysroot();
@@ -40,8 +48,8 @@ pub fn install(conda_create: impl FnOnce(&Path, &[&str]) -> Result<()>) -> Resul
 
     let [rustc, sysroot] = [&rustc, &sysroot].map(|path| path.to_str().context("the path is not UTF-8"));
     let command = shlex::try_join([rustc?, "--sysroot", sysroot?])?;
-    fs::write(&wrapper, format!("#!/bin/sh\nRUSTC_BOOTSTRAP=1 exec {command} \"$@\"\n"))?;
-    Ok(fs::set_permissions(&wrapper, Permissions::from_mode(0o755))?)
+    fs::write(wrapper, format!("#!/bin/sh\nRUSTC_BOOTSTRAP=1 exec {command} \"$@\"\n"))?;
+    Ok(fs::set_permissions(wrapper, Permissions::from_mode(0o755))?)
 }
 
 /// Where the `rustc` on `PATH` is installed, if it is the right release.
