@@ -205,7 +205,7 @@ mod tests {
 
     #[test]
     fn every_algorithm_compiles_with_and_without_bounds_and_fits_its_case() {
-        let (folder, manifest) = built(&["--kernel", "fit,held-out,blind"]);
+        let (folder, manifest) = built(&["--kernel", "suite"]);
         assert!(manifest.entries.len() >= 20);
         for entry in &manifest.entries {
             assert_eq!(entry.builds.iter().map(|build| build.bounded).collect::<Vec<_>>(), [true, false]);

@@ -21,10 +21,8 @@ pub struct Case {
 #[derive(Clone, Copy, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Group {
-    Fit,
-    HeldOut,
-    /// More whole algorithms, written with no knowledge of the passes.
-    Blind,
+    /// Whole algorithms, written here and tuned on.
+    Suite,
     Corpus,
     Micro,
 }
@@ -48,14 +46,9 @@ pub enum Input {
 }
 
 impl Group {
-    /// The whole algorithms, which alone count towards the means.
-    pub const SUITE: [Self; 2] = [Self::Fit, Self::HeldOut];
-
     pub fn name(self) -> &'static str {
         match self {
-            Self::Fit => "fit",
-            Self::HeldOut => "held-out",
-            Self::Blind => "blind",
+            Self::Suite => "suite",
             Self::Corpus => "corpus",
             Self::Micro => "micro",
         }
@@ -156,16 +149,6 @@ fn micro_case(name: String, block: u32, steps: u32) -> Case {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_suite_has_equal_halves_with_traps_in_both() {
-        let cases = listed().unwrap();
-        for half in Group::SUITE {
-            let half: Vec<_> = cases.iter().filter(|case| case.group == half).collect();
-            assert_eq!(half.len(), 12);
-            assert!(half.iter().filter(|case| case.trap.is_some()).count() >= 2);
-        }
-    }
 
     #[test]
     fn checks_cover_every_kind_of_block_and_stay_within_the_limit() {

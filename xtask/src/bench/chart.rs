@@ -14,7 +14,7 @@ const SERIES: [(&str, &str); 2] = [("with launch bounds", "#1f5fa8"), ("without"
 
 /// `None` if the plugin was timed on no whole algorithm.
 pub fn render(results: &Results) -> Option<String> {
-    let cases = results.of(&Group::SUITE).into_iter();
+    let cases = results.of(Group::Suite).into_iter();
     let mut rows: Vec<_> =
         cases.filter_map(|case| Some((case, [case.speed_up(PLUGIN, true)?, case.speed_up(PLUGIN, false)?]))).collect();
     rows.sort_by(|a, b| b.1[0].total_cmp(&a.1[0]));

@@ -48,7 +48,7 @@ pub struct Variant {
 
 #[derive(clap::Args, Default)]
 pub struct Filter {
-    /// Only kernels whose names contain one of these, or that are in this group: fit, held-out, blind, corpus
+    /// Only kernels whose names contain one of these, or that are in this group: suite, corpus
     #[arg(long = "kernel", value_name = "TEXT", value_delimiter = ',')]
     kernels: Vec<String>,
     /// Only these variants, and stock: nvcc, raised, plugin, registers, shared, memory, or an extra one

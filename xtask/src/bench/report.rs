@@ -6,7 +6,7 @@ use super::summary::{Summary, geometric_mean};
 
 const MISSING: &str = "-";
 
-/// The goals, and each variant's speed-up.
+/// The summary, and each variant's speed-up.
 pub fn overview(results: &Results) -> String {
     let mut noise: Vec<f64> = results.cases.iter().flat_map(|case| &case.measurements).map(|m| m.noise).collect();
     noise.sort_by(f64::total_cmp);
@@ -19,13 +19,11 @@ pub fn overview(results: &Results) -> String {
         percentile(50),
         percentile(95)
     );
-    text += &section("Goals", &goals(results));
-    text += &section("With launch bounds", &speed_ups(&results.of(&Group::SUITE), true));
-    text += &section("Without launch bounds", &speed_ups(&results.of(&Group::SUITE), false));
-    text += &section("Blind set, with launch bounds", &speed_ups(&results.of(&[Group::Blind]), true));
-    text += &section("Blind set, without launch bounds", &speed_ups(&results.of(&[Group::Blind]), false));
-    text += &section("Corpus kernels, over stock clang", &speed_ups(&results.of(&[Group::Corpus]), false));
-    text += &section("Microbenchmarks", &speed_ups(&results.of(&[Group::Micro]), true));
+    text += &section("Summary", &summary(results));
+    text += &section("With launch bounds", &speed_ups(&results.of(Group::Suite), true));
+    text += &section("Without launch bounds", &speed_ups(&results.of(Group::Suite), false));
+    text += &section("Corpus kernels, over stock clang", &speed_ups(&results.of(Group::Corpus), false));
+    text += &section("Microbenchmarks", &speed_ups(&results.of(Group::Micro), true));
     let mut failures = vec![cells(["Kernel", "Failure"])];
     for case in &results.cases {
         failures.extend(case.failures.iter().map(|failure| cells([&case.name, failure])));
@@ -67,30 +65,29 @@ pub fn details(results: &Results) -> String {
     section("Times and resources", &rows)
 }
 
-fn goals(results: &Results) -> Vec<Vec<String>> {
-    let sets = [&Group::SUITE[..], &[Group::Fit], &[Group::HeldOut], &[Group::Blind], &[Group::Corpus]]
-        .map(|groups| results.of(groups));
-    let mut rows = vec![cells(["Figure", "Goal", "Suite", "Fit half", "Held-out half", "Blind set", "Corpus"])];
+fn summary(results: &Results) -> Vec<Vec<String>> {
+    let sets = [Group::Suite, Group::Corpus].map(|group| results.of(group));
+    let mut rows = vec![cells(["Figure", "Suite, tuned on", "Corpus"])];
     if sets.iter().all(Vec::is_empty) {
         return rows;
     }
-    let mut row = |name: &str, goal: &str, figure: &dyn Fn(&[&Outcome]) -> Option<String>| {
+    let mut row = |name: &str, figure: &dyn Fn(&[&Outcome]) -> Option<String>| {
         let figures = sets.iter().map(|cases| figure(cases).filter(|_| !cases.is_empty()).unwrap_or(MISSING.into()));
-        rows.push(cells([name, goal]).into_iter().chain(figures).collect());
+        rows.push(cells([name]).into_iter().chain(figures).collect());
     };
-    for (bounded, suffix, goal) in [(true, "", "3.0x"), (false, ", no bounds", "2.5x")] {
-        row(&format!("Geometric mean{suffix}"), goal, &|cases| Summary::new(cases, bounded).mean.map(times));
-        row(&format!("Slowest{suffix}"), "0.97x", &|cases| {
+    for (bounded, suffix) in [(true, ""), (false, ", no bounds")] {
+        row(&format!("Geometric mean{suffix}"), &|cases| Summary::new(cases, bounded).mean.map(times));
+        row(&format!("Slowest{suffix}"), &|cases| {
             Summary::new(cases, bounded).worst.map(|(speed_up, name)| format!("{} {name}", times(speed_up)))
         });
-        row(&format!("Within 10% of the best forced home{suffix}"), "9 in 10", &|cases| {
+        row(&format!("Within 10% of the best forced home{suffix}"), &|cases| {
             Summary::new(cases, bounded).right_choices.map(|right| format!("{right} of {}", cases.len()))
         });
-        row(&format!("Mean of the best forced homes{suffix}"), "", &|cases| {
+        row(&format!("Mean of the best forced homes{suffix}"), &|cases| {
             Summary::new(cases, bounded).best_forced_mean.map(times)
         });
     }
-    row("Identical outputs in every block shape", "all", &|cases| {
+    row("Identical outputs in every block shape", &|cases| {
         Some(format!("{} of {}", cases.iter().filter(|case| case.failures.is_empty()).count(), cases.len()))
     });
     rows
@@ -103,15 +100,14 @@ fn speed_ups(cases: &[&Outcome], bounded: bool) -> Vec<Vec<String>> {
             variants.push(&measurement.variant);
         }
     }
-    let in_suite = cases.iter().any(|case| Group::SUITE.contains(&case.group));
+    let in_suite = cases.iter().any(|case| case.group == Group::Suite);
     let row = |name: &str, baseline: String, figure: &dyn Fn(&str) -> Option<f64>| -> Vec<String> {
         let figures = variants.iter().map(|variant| figure(variant).map_or(MISSING.into(), |x| format!("{x:.2}")));
         [name.into(), baseline].into_iter().chain(figures).collect()
     };
     let mut rows = vec![["Kernel", "Base ms"].iter().chain(&variants).map(|&name| name.into()).collect()];
     for case in cases {
-        let trap = if case.trap.is_some() { ", trap" } else { "" };
-        let name = if in_suite { format!("{} ({}{trap})", case.name, case.group.name()) } else { case.name.clone() };
+        let name = format!("{}{}", case.name, if case.trap.is_some() { " (trap)" } else { "" });
         let baseline = case.baseline(bounded).map_or(MISSING.into(), |ms| format!("{ms:.3}"));
         rows.push(row(&name, baseline, &|variant| case.speed_up(variant, bounded)));
     }

@@ -40,8 +40,8 @@ pub struct Measurement {
 }
 
 impl Results {
-    pub fn of(&self, groups: &[Group]) -> Vec<&Outcome> {
-        self.cases.iter().filter(|case| groups.contains(&case.group)).collect()
+    pub fn of(&self, group: Group) -> Vec<&Outcome> {
+        self.cases.iter().filter(|case| case.group == group).collect()
     }
 }
 

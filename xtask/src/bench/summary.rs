@@ -1,4 +1,4 @@
-//! The figures that the project's speed goals are stated in.
+//! The figures that sum up a group of kernels.
 
 use super::manifest::{HOMES, PLUGIN};
 use super::results::Outcome;
@@ -57,7 +57,7 @@ mod tests {
         };
         let variants = ["nvcc", "stock", "plugin", "registers", "shared", "memory"];
         let measurements = variants.into_iter().zip(times).map(measurement).collect();
-        Outcome { name: name.into(), group: Group::Fit, trap: None, block_size: 128, failures: vec![], measurements }
+        Outcome { name: name.into(), group: Group::Suite, trap: None, block_size: 128, failures: vec![], measurements }
     }
 
     #[test]
