@@ -35,9 +35,9 @@ pub enum Runner {
 
 #[derive(clap::Parser)]
 pub struct Args {
-    /// How many programs to run
-    #[arg(short = 'n', long, default_value_t = 1000)]
-    programs: u64,
+    /// How many programs to run [default: 1000; with --replay, all]
+    #[arg(short = 'n', long)]
+    programs: Option<u64>,
     /// The number of the first program, which decides it and its target, options and passes
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -112,7 +112,7 @@ pub fn campaign(product: &Product, args: &Args) -> Result<Tally> {
     ensure!(args.save.is_none() || args.on == Runner::Nvidia, "--save needs `--on nvidia`");
     let targets = setting::targets(&args.targets, args.on)?;
     let campaign = Campaign { product, args, tally: Mutex::default(), kinds_seen: Mutex::default() };
-    let end = args.seed.saturating_add(args.programs);
+    let end = args.seed.saturating_add(args.programs.unwrap_or(1000));
     let batches: Vec<u64> = (args.seed / BATCH..end.div_ceil(BATCH)).collect();
     args.jobs.map(&format!("batches of {BATCH} programs"), &batches, |&batch| {
         if campaign.has_failed_enough() {

@@ -30,6 +30,8 @@ enum Task {
 }
 
 fn main() -> ExitCode {
+    // Rust ignores SIGPIPE, and `println!` then panics when a reader such as `head` leaves.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
     let outcome = match Task::parse() {
         Task::Demo(args) => demo::run(args),
         Task::Test(args) => test::run(args),

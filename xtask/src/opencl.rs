@@ -11,8 +11,6 @@ use opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
 use opencl3::platform::get_platforms;
 use opencl3::program::Program;
 use opencl3::types::CL_BLOCKING;
-use std::ffi::{CString, c_char, c_int, c_void};
-use std::os::unix::ffi::OsStrExt;
 use std::ptr;
 use std::sync::Mutex;
 
@@ -108,14 +106,8 @@ impl Module<'_> {
 /// The binding opens `libOpenCL.so.1` by name, which finds a library that is already loaded.
 /// The one beside PoCL knows where PoCL is, so the system needs no ICD files.
 fn load_own_loader() -> Result<()> {
-    unsafe extern "C" {
-        fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void;
-    }
-    const RTLD_NOW: c_int = 2;
-    let loader = tools::pocl_prefix().join("lib/libOpenCL.so.1");
-    let path = CString::new(loader.as_os_str().as_bytes())?;
-    // SAFETY: the path is terminated, and the library stays loaded for good.
-    let handle = unsafe { dlopen(path.as_ptr(), RTLD_NOW) };
-    ensure!(!handle.is_null(), "cannot load {}: `cargo xtask test` installs PoCL", loader.display());
+    let loader = unsafe { libloading::Library::new(tools::pocl_prefix().join("lib/libOpenCL.so.1")) };
+    // The library stays loaded for good.
+    std::mem::forget(loader.context("cannot load OpenCL: `cargo xtask setup spirv` installs PoCL")?);
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Runs GPU kernels on the host by interpreting their textual IR.
+//! Runs GPU kernels on the host by interpreting their IR.
 //!
 //! Compiling a kernel for the host would hide the faults that matter here. The interpreter keeps each target's pointer
 //! widths and null values, tracks poison, fills unwritten memory with junk, and stops at undefined behaviour: an access
@@ -10,8 +10,9 @@ mod execute;
 mod intrinsics;
 mod ir;
 mod launch;
+mod llvm;
 mod memory;
-mod parse;
+mod read;
 mod thread;
 mod types;
 

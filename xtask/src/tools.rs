@@ -45,6 +45,11 @@ pub fn llvm(name: &str) -> PathBuf {
     llvm_prefix().join("bin").join(name)
 }
 
+pub fn llvm_library() -> PathBuf {
+    let [fedora, usual] = ["lib64", "lib"].map(|folder| llvm_prefix().join(folder).join("libLLVM-22.so"));
+    if fedora.exists() { fedora } else { usual }
+}
+
 /// A program from PyPI, in a folder of its own.
 #[derive(Clone, Copy)]
 pub struct PythonTool {

@@ -100,7 +100,7 @@ pub fn replay(folder: &Path, args: &Args) -> Result<()> {
     let (mut modules, mut seeds) = (Vec::new(), std::collections::BTreeSet::new());
     for path in tools::files_under(folder, &["json"])? {
         let runs: Vec<Run> = serde_json::from_slice(&fs::read(&path)?).with_context(|| path.display().to_string())?;
-        if (seeds.len() as u64) < args.programs {
+        if args.programs.is_none_or(|most| (seeds.len() as u64) < most) {
             seeds.extend(runs.iter().map(|run| run.seed));
             modules.push((path, runs));
         }

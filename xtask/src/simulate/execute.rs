@@ -52,15 +52,15 @@ impl Frame<'_> {
                 }
                 None => lanes.resize(vector.ty.lanes, None),
             },
-            Operation::Shuffle(left, right, picks) => lanes.extend(self.get(picks).iter().map(|pick| {
-                let (pick, count) = ((*pick)? as usize, left.ty.lanes);
+            Operation::Shuffle(left, right, picks) => lanes.extend(picks.iter().map(|pick| {
+                let (pick, count) = ((*pick)?, left.ty.lanes);
                 *self.get(if pick < count { left } else { right }).get(pick % count)?
             })),
             Operation::Offset { base, flags, steps } => {
                 lanes.extend((0..ty.lanes).map(|lane| self.offset(base, *flags, steps, lane, memory)));
             }
             Operation::Alloca { stride, count, align } => {
-                let count = count.as_ref().map_or(Ok(1), |count| self.known(count, "an alloca's size"))?;
+                let count = self.known(count, "an alloca's size")?;
                 let address = memory.allocate(stride.saturating_mul(count), *align)?;
                 memory.set_live(address, !self.function.marked_allocas.contains(&instruction.result.first));
                 self.objects.push(address);
@@ -153,10 +153,10 @@ fn update(name: &str, bits: u32, old: Lane, operand: Lane) -> Result<Lane> {
         "umin" => old.min(operand),
         "max" => signed(old, bits).max(signed(operand, bits)) as u128,
         "min" => signed(old, bits).min(signed(operand, bits)) as u128,
-        "uinc_wrap" if old >= operand => 0,
-        "uinc_wrap" => old + 1,
-        "udec_wrap" if old == 0 || old > operand => operand,
-        "udec_wrap" => old - 1,
+        "uincwrap" if old >= operand => 0,
+        "uincwrap" => old + 1,
+        "udecwrap" if old == 0 || old > operand => operand,
+        "udecwrap" => old - 1,
         "fmax" => from_float(to_float(old, bits)?.max(to_float(operand, bits)?), bits)?,
         "fmin" => from_float(to_float(old, bits)?.min(to_float(operand, bits)?), bits)?,
         _ => bail!("atomicrmw {name} is not simulated"),

@@ -38,7 +38,7 @@ impl Thread<'_> {
                 ensure!(known(0)? == 1, "an assumption is false");
                 return Ok(());
             }
-            ["launder" | "strip" | "expect" | "annotation" | "asm", ..]
+            ["launder" | "strip" | "expect" | "annotation", ..]
             | ["ptr", "annotation", ..]
             | ["nvvm", "internal", "addrspace", "wrap", ..]
             | ["amdgcn", "readfirstlane", ..] => {
@@ -87,6 +87,13 @@ impl Thread<'_> {
         Ok(())
     }
 
+    /// Inline assembly. Empty text hands its operands back.
+    pub fn assembly(&mut self, text: &str, arguments: &[Argument], lanes: &mut Vec<Lane>) -> Result<()> {
+        ensure!(text.is_empty(), "this inline assembly is not simulated");
+        lanes.extend(arguments.iter().flat_map(|argument| self.frame.get(&argument.value)));
+        Ok(())
+    }
+
     fn launch_query(&self, path: &[&str]) -> Result<Option<u64>> {
         let position = self.position;
         let along = |values: [u32; 3], axis| u64::from(values[usize::from(axis == "y") + 2 * usize::from(axis == "z")]);
@@ -103,11 +110,11 @@ impl Thread<'_> {
         };
         if path[0] == "amdgcn" {
             // The back end does not pass a value to a function that is marked as not needing it.
-            let denial = format!("\"amdgpu-no-{}\"", path[1..].join("-"));
+            let denial = format!("amdgpu-no-{}", path[1..].join("-"));
             // A kernel always gets its thread's x.
             let always_passed = usize::from(path.ends_with(&["workitem", "id", "x"]));
             let mut stack = self.callers.iter().chain([&self.frame]).skip(always_passed);
-            let denied = stack.any(|frame| self.module.attributes(frame.function).any(|text| text.contains(&denial)));
+            let denied = stack.any(|frame| frame.function.attributes.contains_key(&denial));
             ensure!(!denied, "the function or a caller is marked {denial}");
         }
         Ok(Some(answer))

@@ -1,8 +1,10 @@
 //! A parsed module, in the form that the interpreter runs.
 
 use super::arithmetic::{Binary, Cast, Flags, Predicate};
+use super::llvm::Source;
 use super::memory::{Family, Segment};
 use super::types::{Lane, Type};
+use llvm_sys::prelude::LLVMValueRef;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
@@ -11,9 +13,8 @@ pub struct Module {
     pub(super) family: Family,
     pub(super) functions: Vec<Function>,
     pub(super) variables: Vec<Variable>,
-    pub(super) attribute_groups: HashMap<String, String>,
-    /// The source, for quoting an instruction that fails.
-    pub(super) text: String,
+    /// Keeps LLVM's instructions alive, for quoting one that fails.
+    pub(super) _source: Source,
 }
 
 pub struct Variable {
@@ -30,10 +31,9 @@ pub struct Variable {
 pub struct Function {
     pub name: String,
     pub is_kernel: bool,
-    /// What follows the parameter list.
-    pub attributes: String,
+    /// Those that are strings.
+    pub attributes: HashMap<String, String>,
     pub parameters: Vec<Argument>,
-    /// Empty in a declaration.
     pub blocks: Vec<Block>,
     /// A new frame's registers: the constants in place, the rest poison.
     pub registers: Vec<Lane>,
@@ -81,7 +81,7 @@ pub struct Phi {
 pub struct Instruction {
     pub operation: Operation,
     pub result: Value,
-    pub line: usize,
+    pub source: LLVMValueRef,
 }
 
 pub struct Access {
@@ -101,6 +101,7 @@ pub enum Callee {
     Pointer(Value),
     /// An intrinsic, or a function that the module only declares.
     Builtin(String),
+    Assembly(String),
 }
 
 pub enum Operation {
@@ -114,9 +115,9 @@ pub enum Operation {
     InsertValue { aggregate: Value, member: Value, lane: usize },
     ExtractElement { vector: Value, index: Value },
     InsertElement { vector: Value, element: Value, index: Value },
-    Shuffle(Value, Value, Value),
+    Shuffle(Value, Value, Vec<Option<usize>>),
     Offset { base: Value, flags: Flags, steps: Vec<Step> },
-    Alloca { stride: u64, count: Option<Value>, align: u64 },
+    Alloca { stride: u64, count: Value, align: u64 },
     Load(Access),
     Store(Access, Value),
     Update(Access, String, Value),

@@ -102,11 +102,10 @@ impl Module {
     pub fn launch_bound(&self, kernel: &str) -> Result<u32> {
         let function = self.function(kernel)?;
         let numbers = |key: &str| {
-            let value = self.attributes(function).find_map(|text| text.split_once(key)?.1.split('"').nth(1))?;
-            Some(value.split(',').filter_map(|number| number.trim().parse::<u32>().ok()))
+            Some(function.attributes.get(key)?.split(',').filter_map(|number| number.trim().parse::<u32>().ok()))
         };
-        let amdgpu = numbers("\"amdgpu-flat-work-group-size\"").and_then(Iterator::last);
-        let nvptx = numbers("\"nvvm.reqntid\"").or_else(|| numbers("\"nvvm.maxntid\"")).map(Iterator::product);
+        let amdgpu = numbers("amdgpu-flat-work-group-size").and_then(Iterator::last);
+        let nvptx = numbers("nvvm.reqntid").or_else(|| numbers("nvvm.maxntid")).map(Iterator::product);
         Ok(amdgpu.or(nvptx).unwrap_or(LARGEST_BLOCK))
     }
 
@@ -150,12 +149,6 @@ impl Module {
             .iter()
             .find(|function| function.name == name)
             .with_context(|| format!("no kernel is named {name}"))
-    }
-
-    /// The texts that list a function's attributes.
-    pub(super) fn attributes<'a>(&'a self, function: &'a Function) -> impl Iterator<Item = &'a str> {
-        let groups = function.attributes.split(' ').filter_map(|word| self.attribute_groups.get(word));
-        groups.chain([&function.attributes]).map(String::as_str)
     }
 }
 

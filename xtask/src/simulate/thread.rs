@@ -1,6 +1,7 @@
 //! One thread's call stack and control flow.
 
 use super::ir::{Argument, Callee, Function, Instruction, Module, Operation, Value};
+use super::llvm;
 use super::memory::{Memory, Request, Segment};
 use super::types::Lane;
 use anyhow::{Context, Result, bail, ensure};
@@ -104,7 +105,7 @@ impl<'a> Thread<'a> {
             self.executed += 1;
             lanes.clear();
             if let Err(error) = self.step(instruction, memory, &mut lanes) {
-                let text = self.module.text.lines().nth(instruction.line).unwrap_or_default().trim();
+                let text = llvm::printed(instruction.source);
                 bail!("{error:#}\n  in thread {:?} of {:?} at `{text}`", self.position.id, self.position.block);
             }
         }
@@ -123,6 +124,10 @@ impl<'a> Thread<'a> {
             Operation::Call(Callee::Pointer(callee), arguments) => self.call(callee, arguments, memory),
             Operation::Call(Callee::Builtin(name), arguments) => {
                 self.builtin(name, arguments, &instruction.result.ty, memory, lanes)?;
+                self.frame.set(&instruction.result, lanes)
+            }
+            Operation::Call(Callee::Assembly(text), arguments) => {
+                self.assembly(text, arguments, lanes)?;
                 self.frame.set(&instruction.result, lanes)
             }
             Operation::Return(value) => self.leave(value.as_ref(), memory),
