@@ -1,4 +1,4 @@
-//! Compiles `cpp/`, binds its C header, and embeds the descriptors in `targets/` and, for release, the plugin.
+//! Compiles `cpp/`, binds its C header, and for release embeds the plugin.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -25,14 +25,12 @@ fn main() -> ExitCode {
 
 fn build() -> Result<()> {
     println!("cargo::rerun-if-changed=cpp");
-    println!("cargo::rerun-if-changed=targets");
     for variable in ["LLVM_SYS_221_PREFIX", "CXX", "CXXFLAGS"] {
         println!("cargo::rerun-if-env-changed={variable}");
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let llvm_config = find_llvm_config()?;
     native::provide(&llvm_config, &out)?;
-    embed_descriptors(&out)?;
     if cfg!(feature = "cli") && !cfg!(clippy) && env::var("PROFILE")? == "release" {
         embed_plugin(&out)?;
     } else {
@@ -66,7 +64,7 @@ mod native {
         cpp.flags(["-fno-rtti", "-fno-exceptions", "-fvisibility-inlines-hidden", "-isystem", &include]);
         cpp.files(translation_units(out)?);
 
-        // This script also runs when only Rust or a descriptor has changed.
+        // This script also runs when only Rust has changed.
         let stamp = out.join("cpp.stamp");
         let state = fingerprint(&cpp, &query(llvm_config, "--version")?)?;
         if fs::read_to_string(&stamp).is_ok_and(|built| built == state) {
@@ -175,6 +173,7 @@ mod native {
 /// `cargo install` installs programs only, so the program carries the plugin, which a nested cargo builds.
 fn embed_plugin(out: &Path) -> Result<()> {
     println!("cargo::rerun-if-changed=src");
+    println!("cargo::rerun-if-changed=targets");
     let folder = out.join("nested");
     let outer_flags = env::var("CARGO_ENCODED_RUSTFLAGS")?;
     let flags: Vec<_> = outer_flags.split_terminator('\x1f').chain(["--cfg", "scratch_nested"]).collect();
@@ -227,13 +226,4 @@ fn files_under(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
     }
     files.sort();
     Ok(files)
-}
-
-fn embed_descriptors(out: &Path) -> Result<()> {
-    let mut table = String::from("&[");
-    for path in files_under(Path::new("targets"), "toml")? {
-        let name = path.file_stem().unwrap_or_default();
-        table += &format!("({name:?}, include_str!({:?})),", path.canonicalize()?);
-    }
-    Ok(fs::write(out.join("targets.rs"), table + "]")?)
 }

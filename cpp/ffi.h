@@ -27,6 +27,8 @@ typedef struct {
   const void *session;
   /* Whether `pass`, a pipeline element with its parameters, is ours. */
   bool (*owns_pass)(scratch_text pass);
+  /* The name of each step, by its number. Empty after the last. */
+  scratch_text (*step_name)(size_t number);
   /* Returns whether the module changed. `optimizing` is false inside an O0 pipeline. */
   bool (*run_pass)(const void *session, scratch_text pass, bool optimizing, scratch_unit *unit);
 } scratch_hooks;
@@ -36,6 +38,12 @@ void scratch_register(void *pass_builder, scratch_hooks hooks);
 LLVMModuleRef scratch_unit_module(scratch_unit *unit);
 /* Reports an error that concerns the whole module through the host's diagnostics. */
 void scratch_unit_error(scratch_unit *unit, scratch_text message);
+/* Whether the host has been told of an error in this module already. */
+bool scratch_unit_has_errors(scratch_unit *unit);
+bool scratch_unit_wants_remarks(scratch_unit *unit);
+/* Shows a step to the host's instrumentation as a pass. Returns false if the host skips it, and then no end follows. */
+bool scratch_unit_begin_step(scratch_unit *unit, scratch_text name, bool required);
+void scratch_unit_end_step(scratch_unit *unit, scratch_text name, bool changed);
 
 /* ---- Repair. Each pass returns whether the module changed. ---- */
 
@@ -55,7 +63,7 @@ bool scratch_split_i128(scratch_unit *unit, scratch_spaces spaces);
 bool scratch_split_i128_early(scratch_unit *unit, scratch_spaces spaces);
 bool scratch_guard_promotion(scratch_unit *unit, scratch_spaces spaces);
 
-/* ---- Placement. C++ studies a function, Rust plans, C++ applies the plan. ---- */
+/* ---- Placement. C++ analyses a function, Rust plans, C++ applies the plan. ---- */
 
 typedef struct {
   const scratch_text *data;
@@ -64,7 +72,13 @@ typedef struct {
 
 static const uint32_t SCRATCH_NO_SPACE = 1 << 24;
 
-/* What studying and rewriting need of the descriptor. */
+/* The part of the descriptor's [tuning] that the analyses use. */
+typedef struct {
+  double input_loop_factor, search_trips, rarest_branch, iterative_instructions, call_instructions;
+  uint32_t small_table_bytes, most_unrolled_trips, longest_ring, longest_walk, batch_trips[3];
+} scratch_tuning;
+
+/* What analysis and rewriting need of the descriptor. */
 typedef struct {
   uint32_t alloca_space, generic_space, shared_space, constant_space, argument_space, vgpr_space;
   /* Run-time lanes go through scratch, but for powers of two of words up to the first, and any up to the second. */
@@ -77,25 +91,26 @@ typedef struct {
   uint32_t packet_offsets[3];
   scratch_text barrier;
   scratch_texts varying, space_queries, calling, library;
+  scratch_tuning tuning;
 } scratch_target;
 
 /* How a value differs between the threads of a wave. */
 typedef enum {
-  SCRATCH_VARIATION_SAME,
+  SCRATCH_UNIFORMITY_UNIFORM,
   /* Only by the paths that the threads took, like the depth of a stack. */
-  SCRATCH_VARIATION_DRIFTING,
+  SCRATCH_UNIFORMITY_DRIFTING,
   /* By the thread's index. */
-  SCRATCH_VARIATION_STRIDED,
+  SCRATCH_UNIFORMITY_STRIDED,
   /* By the thread's own data. */
-  SCRATCH_VARIATION_SCATTERED,
-} scratch_variation;
+  SCRATCH_UNIFORMITY_SCATTERED,
+} scratch_uniformity;
 
 /* One read or write. It starts at `first`, or a multiple of `stride` further on, up to `last`. */
 typedef struct {
   /* Times for each run of the function. */
   double frequency;
   uint32_t bytes, first, last, stride;
-  scratch_variation variation;
+  scratch_uniformity uniformity;
   bool writes;
 } scratch_access;
 
@@ -121,12 +136,12 @@ typedef enum {
 static const uint32_t SCRATCH_LARGEST_OBJECT = 1 << 16;
 
 typedef enum {
-  SCRATCH_DEMAND_NONE,
-  SCRATCH_DEMAND_REGISTERS,
-  SCRATCH_DEMAND_SHARED,
-  SCRATCH_DEMAND_LEAVE,
-  SCRATCH_DEMAND_CONFLICTING,
-} scratch_demand;
+  SCRATCH_ANNOTATION_NONE,
+  SCRATCH_ANNOTATION_REGISTERS,
+  SCRATCH_ANNOTATION_SHARED,
+  SCRATCH_ANNOTATION_LEAVE,
+  SCRATCH_ANNOTATION_CONFLICTING,
+} scratch_annotation;
 
 /* What the unwritten part of an object is a copy of. */
 typedef enum { SCRATCH_ORIGIN_NONE, SCRATCH_ORIGIN_CONSTANT, SCRATCH_ORIGIN_ARGUMENT } scratch_origin;
@@ -146,16 +161,16 @@ typedef struct {
 typedef struct {
   uint32_t bytes, alignment;
   scratch_blocker blocker;
-  scratch_demand demand;
+  scratch_annotation annotation;
   scratch_origin origin;
   scratch_unrolling unrolling;
   /* The words that differ from the origin. */
   uint32_t written_words;
   /* Objects with the same number are never live together. */
-  uint32_t succession;
+  uint32_t stack_colour;
   bool live_across_call;
   bool has_volatile;
-  /* Whether code that the study cannot follow may hold its address. */
+  /* Whether code that the analysis cannot follow may hold its address. */
   bool escapes;
   /* Whether its pointers could be in another address space. */
   bool can_change_space;
@@ -183,8 +198,8 @@ typedef struct {
   double table_accesses;
   /* Accesses to global memory: bytes that neighbouring threads move together, and accesses far apart. */
   double streamed_bytes, scattered_accesses;
-  /* Loads from global memory that are waited for one after another, by their addresses' variation. */
-  double same_waits, streamed_waits, scattered_waits;
+  /* Loads from global memory that are waited for one after another, by their addresses' uniformity. */
+  double uniform_waits, streamed_waits, scattered_waits;
   /* The most words live at once; and the most without those loaded from objects at constant offsets. */
   uint32_t live_words, other_live_words;
 } scratch_workload;
@@ -199,20 +214,22 @@ typedef struct {
   /* Whether it packs or unpacks a vector with lanes of an odd width, which a back end may do on the stack. */
   bool packs_odd_lanes;
   /* Whether LLVM's unroller was kept off some of its loops. */
-  bool holds_loops;
+  bool has_deferred_loops;
 } scratch_surroundings;
 
 typedef struct {
   scratch_workload workload;
   /* Whether all accesses to objects lie on a way that threads take by their own data, and what they do otherwise. */
-  bool has_detour;
-  scratch_workload direct_workload;
+  bool has_cold_region;
+  scratch_workload without_cold_region;
   scratch_surroundings surroundings;
   const scratch_object *objects;
   size_t object_count;
-  /* Variables that became plain values on the way to this draft. */
+  /* Variables that became plain values on the way to this candidate. */
   const scratch_variable *dissolved;
   size_t dissolved_count;
+  /* Whether an earlier pass has inlined, unrolled and batched it for this placement. */
+  bool is_reshaped;
 } scratch_facts;
 
 typedef enum {
@@ -245,7 +262,7 @@ typedef enum {
 } scratch_guard;
 
 typedef struct {
-  /* One for each object of the study. */
+  /* One for each object of the analysis. */
   const scratch_placement *placements;
   scratch_guard guard;
   uint32_t guard_limit;
@@ -254,7 +271,7 @@ typedef struct {
 } scratch_plan;
 
 typedef struct scratch_placer scratch_placer;
-typedef struct scratch_study scratch_study;
+typedef struct scratch_analysis scratch_analysis;
 
 /* `target` and its texts must outlive the placer. */
 scratch_placer *scratch_placer_new(scratch_unit *unit, const scratch_target *target);
@@ -265,10 +282,9 @@ bool scratch_is_thread_query(LLVMModuleRef module, scratch_text name, bool gives
 bool scratch_is_barrier(LLVMModuleRef module, scratch_text name);
 bool scratch_is_kernel(LLVMValueRef function);
 bool scratch_is_optimized(LLVMValueRef function);
-/* Whether the function has objects, or calls something. Otherwise there is nothing to study. */
-bool scratch_needs_study(scratch_placer *placer, LLVMValueRef function);
-/* Whether some loop uses its objects, and runs a number of times that is only known at run time. */
-bool scratch_has_open_loops(scratch_placer *placer, LLVMValueRef function);
+/* Whether the function has objects, or calls something. Otherwise there is nothing to analysis. */
+bool scratch_needs_analysis(scratch_placer *placer, LLVMValueRef function);
+scratch_surroundings scratch_surroundings_of(scratch_placer *placer, LLVMValueRef function);
 bool scratch_has_allocas_in(LLVMValueRef function, uint32_t space);
 /* The defined functions that it calls directly. The list is valid until the placer's next call. */
 const LLVMValueRef *scratch_callees(scratch_placer *placer, LLVMValueRef function, size_t *count);
@@ -277,19 +293,17 @@ uint64_t scratch_fingerprint(LLVMValueRef function);
 /* Deletes the internal functions and declarations that placement has left unused. */
 void scratch_delete_unused(scratch_placer *placer);
 
-/* A study changes nothing until it is applied. */
-scratch_study *scratch_study_new(scratch_placer *placer, LLVMValueRef function);
-/* Each studies a changed copy of what `base` studies, or returns null if there is nothing to change. */
-scratch_study *scratch_study_inlined(scratch_study *base, uint32_t growth, bool every_call);
-scratch_study *scratch_study_unrolled(scratch_study *base, uint32_t growth, const bool *objects);
-scratch_study *scratch_study_batched(scratch_study *base, uint32_t growth);
-const scratch_facts *scratch_study_facts(scratch_study *study);
-/* Keeps LLVM's vectoriser and unroller off the loops over these objects that the drafts above can do more with.
- * Returns whether there were any. */
-bool scratch_study_hold_loops(scratch_study *study, const bool *objects);
+/* An analysis changes nothing until it is applied. */
+scratch_analysis *scratch_analysis_new(scratch_placer *placer, LLVMValueRef function);
+/* Each analyses a changed copy of what `base` analyses, or returns null if there is nothing to change. */
+scratch_analysis *scratch_analysis_inlined(scratch_analysis *base, uint32_t growth, bool every_call);
+scratch_analysis *scratch_analysis_unrolled(scratch_analysis *base, uint32_t growth, const bool *objects);
+const scratch_facts *scratch_analysis_facts(scratch_analysis *analysis);
 /* Returns the function, which is a new one if an argument had to change. Only freeing may follow. */
-LLVMValueRef scratch_study_apply(scratch_study *study, scratch_plan plan);
-void scratch_study_free(scratch_study *study);
+LLVMValueRef scratch_analysis_apply(scratch_analysis *analysis, scratch_plan plan);
+/* Replaces the function's code with the analysed copy, and moves nothing. Only freeing may follow. */
+void scratch_analysis_adopt(scratch_analysis *analysis);
+void scratch_analysis_free(scratch_analysis *analysis);
 
 typedef enum {
   SCRATCH_REMARK_PLACED,
@@ -300,6 +314,19 @@ typedef enum {
 
 /* `parts` alternate between a key and its text. Text with an empty key is only wording. */
 void scratch_emit_remark(LLVMValueRef function, scratch_remark kind, LLVMMetadataRef location, scratch_texts parts);
+
+/* ---- Passes around placement ---- */
+
+/* Whether some loop uses the function's objects, and runs a number of times that is only known at run time. */
+bool scratch_has_open_loops(scratch_placer *placer, LLVMValueRef function);
+/* Keeps LLVM's vectoriser and unroller off the loops over these objects that we will unroll, or also batch.
+ * Returns whether there were any. */
+bool scratch_defer_unrolling(scratch_analysis *analysis, const bool *objects, bool for_batches);
+bool scratch_has_loops_to_batch(scratch_analysis *analysis);
+/* Analyses a copy in which such loops do several trips at a time, or returns null if there are none. */
+scratch_analysis *scratch_analysis_batched(scratch_analysis *base, uint32_t growth);
+/* Returns whether the module changed. */
+bool scratch_fuse_updates(scratch_unit *unit);
 
 /* ---- The driver ---- */
 

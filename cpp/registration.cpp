@@ -30,10 +30,22 @@ private:
   bool Optimizing;
 };
 
+/// What the host's instrumentation asks of a pass. One DelegatedPass runs several.
+struct Step {
+  StringRef Name;
+  bool Required;
+
+  StringRef name() const { return Name; }
+  bool isRequired() const { return Required; }
+};
+
 } // namespace
 
 void scratch_register(void *Builder, scratch_hooks Hooks) {
   auto &PB = *static_cast<PassBuilder *>(Builder);
+  if (PassInstrumentationCallbacks *Callbacks = PB.getPassInstrumentationCallbacks())
+    for (size_t Number = 0; Hooks.step_name(Number).size != 0; ++Number)
+      Callbacks->addClassToPassName(toRef(Hooks.step_name(Number)), toRef(Hooks.step_name(Number)));
   PB.registerPipelineParsingCallback(
       [Hooks](StringRef Text, ModulePassManager &MPM, ArrayRef<PassBuilder::PipelineElement> Inner) {
         if (!Inner.empty() || !Hooks.owns_pass(toText(Text)))
@@ -63,4 +75,17 @@ LLVMModuleRef scratch_unit_module(scratch_unit *Unit) { return wrap(&Unit->M); }
 
 void scratch_unit_error(scratch_unit *Unit, scratch_text Message) {
   Unit->M.getContext().emitError("scratch: " + toRef(Message));
+}
+
+bool scratch_unit_has_errors(scratch_unit *Unit) { return Unit->M.getContext().getDiagHandlerPtr()->HasErrors; }
+
+bool scratch_unit_begin_step(scratch_unit *Unit, scratch_text Name, bool Required) {
+  return Unit->MAM.getResult<PassInstrumentationAnalysis>(Unit->M).runBeforePass(Step{toRef(Name), Required}, Unit->M);
+}
+
+void scratch_unit_end_step(scratch_unit *Unit, scratch_text Name, bool Changed) {
+  if (Changed)
+    Unit->FAM.clear();
+  Unit->MAM.getResult<PassInstrumentationAnalysis>(Unit->M).runAfterPass(
+      Step{toRef(Name), /*Required=*/true}, Unit->M, Changed ? PreservedAnalyses::none() : PreservedAnalyses::all());
 }

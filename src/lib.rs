@@ -6,14 +6,11 @@
 pub mod driver;
 #[allow(unsafe_code)]
 mod llvm;
-pub mod options;
 mod pipeline;
-mod plan;
 mod promote;
 mod repair;
-pub mod report;
-pub mod target;
-pub mod text;
+
+pub use scratch_planner::{options, report, target, text};
 
 /// The only major version of LLVM that this library works with.
 pub const LLVM_MAJOR: u32 = 22;

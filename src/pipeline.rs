@@ -2,9 +2,10 @@
 
 use crate::llvm::{Repair, Unit};
 use crate::options::Options;
+use crate::promote::Job;
+use crate::repair;
 use crate::report::Report;
 use crate::target::{self, Descriptor};
-use crate::{promote, repair};
 use std::cell::RefCell;
 use std::error::Error;
 use std::sync::Once;
@@ -19,9 +20,27 @@ pub enum Pass {
     Place,
     Repair(Repair),
     HoldLoops,
+    BatchLoops,
     Promote,
+    FuseUpdates,
     LowerVgpr,
 }
+
+pub const NAMES: [(&str, Pass); 13] = [
+    ("scratch", Pass::All),
+    ("scratch-repair", Pass::AllRepairs),
+    ("scratch-place", Pass::Place),
+    ("scratch-lower-alloca", Pass::Repair(Repair::LowerAlloca)),
+    ("scratch-alloca-addrspace", Pass::Repair(Repair::AllocaAddrspace)),
+    ("scratch-byval", Pass::Repair(Repair::Byval)),
+    ("scratch-i128", Pass::Repair(Repair::I128)),
+    ("scratch-guard-promotion", Pass::Repair(Repair::GuardPromotion)),
+    ("scratch-hold-loops", Pass::HoldLoops),
+    ("scratch-batch-loops", Pass::BatchLoops),
+    ("scratch-promote", Pass::Promote),
+    ("scratch-fuse-updates", Pass::FuseUpdates),
+    ("scratch-lower-vgpr", Pass::LowerVgpr),
+];
 
 impl Pass {
     /// Splits `name<parameters>`, if the name is ours.
@@ -30,21 +49,40 @@ impl Pass {
             Some((name, rest)) => (name, rest.strip_suffix('>')?),
             None => (text, ""),
         };
-        let pass = match name {
-            "scratch" => Self::All,
-            "scratch-repair" => Self::AllRepairs,
-            "scratch-place" => Self::Place,
-            "scratch-lower-alloca" => Self::Repair(Repair::LowerAlloca),
-            "scratch-alloca-addrspace" => Self::Repair(Repair::AllocaAddrspace),
-            "scratch-byval" => Self::Repair(Repair::Byval),
-            "scratch-i128" => Self::Repair(Repair::I128),
-            "scratch-guard-promotion" => Self::Repair(Repair::GuardPromotion),
-            "scratch-hold-loops" => Self::HoldLoops,
-            "scratch-promote" => Self::Promote,
-            "scratch-lower-vgpr" => Self::LowerVgpr,
-            _ => return None,
-        };
-        Some((pass, parameters))
+        NAMES.iter().find(|(known, _)| *known == name).map(|&(_, pass)| (pass, parameters))
+    }
+
+    /// Runs the pass, as a step that the host sees. Returns whether the module changed.
+    fn run(self, job: &Job, report: &RefCell<Report>) -> Result<bool, String> {
+        let Job { unit, target, options, .. } = job;
+        if self == Self::All {
+            return Ok(Self::AllRepairs.run(job, report)? | Self::Place.run(job, report)?);
+        }
+        let name = NAMES.iter().find(|(_, pass)| *pass == self).map_or("scratch", |(name, _)| name);
+        // Without the repairs the back end may fail. The rest only makes code faster.
+        let is_optional = matches!(self, Self::HoldLoops | Self::BatchLoops | Self::Promote | Self::FuseUpdates);
+        unit.step(name, !is_optional, || match self {
+            Self::All | Self::AllRepairs => {
+                let emits_vgpr_space = target.registers.as_ref().is_some_and(|registers| registers.vgpr_space);
+                Ok((!emits_vgpr_space && job.lower_vgpr()?) | repair::run(unit, target, &repair::ALL))
+            }
+            Self::Place => {
+                // Inlining may have made more allocas hoistable.
+                let hoisted = repair::run(unit, target, &[Repair::AllocaAddrspace]);
+                let placed = Self::BatchLoops.run(job, report)? | Self::Promote.run(job, report)?;
+                let changed_since = Self::FuseUpdates.run(job, report)? | repair::run(unit, target, &repair::LATE);
+                if placed && changed_since {
+                    job.renew_marks()?;
+                }
+                Ok(hoisted || placed || changed_since)
+            }
+            Self::Repair(one) => Ok(repair::run(unit, target, &[one])),
+            Self::HoldLoops => job.defer_unrolling(),
+            Self::BatchLoops => Ok(options.batch_loops != Some(false) && job.batch_loops()?),
+            Self::Promote => job.promote(&mut report.borrow_mut()),
+            Self::FuseUpdates => Ok(options.fuse_updates != Some(false) && unit.fuse_updates()),
+            Self::LowerVgpr => job.lower_vgpr(),
+        })
     }
 }
 
@@ -84,27 +122,8 @@ impl Session {
             }
             changed |= !target.processor.is_empty() && unit.supply_processor(&target.processor);
         }
-        let emits_vgpr_space = target.registers.as_ref().is_some_and(|registers| registers.vgpr_space);
-        if pass == Pass::LowerVgpr || (matches!(pass, Pass::All | Pass::AllRepairs) && !emits_vgpr_space) {
-            changed |= promote::lower_vgpr(unit, &target)?;
-        }
-        changed |= match pass {
-            Pass::All | Pass::AllRepairs => repair::run(unit, &target, &repair::ALL),
-            Pass::Repair(one) => repair::run(unit, &target, &[one]),
-            Pass::HoldLoops => optimizing && promote::hold_loops(unit, &target, &options)?,
-            Pass::Place | Pass::Promote | Pass::LowerVgpr => false,
-        };
-        if pass == Pass::Place {
-            // Inlining may have made more allocas hoistable.
-            changed |= repair::run(unit, &target, &[Repair::AllocaAddrspace]);
-        }
-        let placed = matches!(pass, Pass::All | Pass::Place | Pass::Promote)
-            && promote::run(unit, &target, &options, optimizing, &mut self.report.borrow_mut())?;
-        let repaired = matches!(pass, Pass::All | Pass::Place) && repair::run(unit, &target, &repair::LATE);
-        if placed && repaired {
-            promote::renew_marks(unit, &target, &options)?;
-        }
-        Ok(changed || placed || repaired)
+        let (options, reports) = (options.or_those_of(&target), self.target.is_some());
+        Ok(pass.run(&Job { unit, target: &target, options, optimizing, reports }, &self.report)? || changed)
     }
 }
 

@@ -125,7 +125,7 @@ scratch_surroundings scratch_placer::surroundings(Function &F) {
   Result.has_calls = Own.HasCalls;
   Result.calls_defined = !Own.Callees.empty();
   Result.convergent = Own.Convergent;
-  Result.holds_loops = Own.HoldsLoops;
+  Result.has_deferred_loops = Own.HasDeferredLoops;
   Result.packs_odd_lanes = Own.PacksOddLanes;
   Result.may_poll = Own.MayPoll;
   Result.cannot_duplicate = Own.CannotDuplicate;

@@ -22,13 +22,15 @@ constexpr int64_t ImaginedAddress = int64_t(1) << 30;
 
 /// Metadata on an alloca that only holds what did not fit in shared memory.
 constexpr const char *RemainderMark = "scratch.remainder";
+/// Metadata on a kernel that names the variable of its interleaved objects, until `scratch-fuse-updates` has run.
+constexpr const char *RowsMark = "scratch.rows";
 /// Metadata on an alloca that stands for vector values.
 constexpr const char *VectorValueMark = "scratch.vector";
 
 inline uint64_t wordsIn(uint64_t Bytes) { return llvm::divideCeil(Bytes, WordBytes); }
 
 /// The offsets at which an access may start: First, First + Stride, ... Last.
-struct Reach {
+struct OffsetRange {
   int64_t First = 0, Last = 0, Stride = 0;
 
   bool isConstant() const { return First == Last; }
@@ -46,7 +48,7 @@ struct Access {
   uint64_t Bytes;
   llvm::Align Alignment;
   bool Reads, Writes;
-  Reach Offsets = {};
+  OffsetRange Offsets = {};
   /// The end of the last variable that it may touch.
   int64_t Limit = 0;
   /// It lies outside the object, and so never runs in a defined program.
@@ -92,7 +94,7 @@ struct Object {
 
   scratch_blocker Blocker = SCRATCH_BLOCKER_NONE;
   llvm::Instruction *BlockedBy = nullptr;
-  scratch_demand Demand = SCRATCH_DEMAND_NONE;
+  scratch_annotation Annotation = SCRATCH_ANNOTATION_NONE;
   bool HasVolatile = false;
   bool Escapes = false;
   /// Some use needs a pointer in the alloca address space itself.
@@ -104,7 +106,7 @@ struct Object {
   bool SharesWords = false;
   bool LiveAcrossCall = false;
   /// Objects with the same number are never live together.
-  unsigned Succession = 0;
+  unsigned StackColour = 0;
   Origin Source;
 
   bool isRewritable() const { return Blocker == SCRATCH_BLOCKER_NONE; }

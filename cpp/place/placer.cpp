@@ -1,6 +1,6 @@
 #include "place/placer.h"
 
-#include "place/study/analyses.h"
+#include "place/analysis/parts.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/StructuralHash.h>
@@ -9,7 +9,7 @@ using namespace llvm;
 using namespace scratch;
 
 scratch_placer::scratch_placer(scratch_unit &Unit, const scratch_target &Target)
-    : M(Unit.M), FAM(Unit.FAM), Target(Target), Demands(functionDemands(Unit.M)) {
+    : M(Unit.M), FAM(Unit.FAM), Target(Target), Annotations(functionAnnotations(Unit.M)) {
   findCallTrees();
 }
 
@@ -46,9 +46,13 @@ bool scratch_is_kernel(LLVMValueRef F) { return unwrap<Function>(F)->hasKernelCa
 
 bool scratch_is_optimized(LLVMValueRef F) { return !unwrap<Function>(F)->hasOptNone(); }
 
-bool scratch_needs_study(scratch_placer *Placer, LLVMValueRef F) {
+bool scratch_needs_analysis(scratch_placer *Placer, LLVMValueRef F) {
   const Summary &Own = Placer->summary(*unwrap<Function>(F));
   return Own.HasObjects || Own.HasCalls;
+}
+
+scratch_surroundings scratch_surroundings_of(scratch_placer *Placer, LLVMValueRef F) {
+  return Placer->surroundings(*unwrap<Function>(F));
 }
 
 bool scratch_has_allocas_in(LLVMValueRef F, uint32_t Space) {

@@ -36,7 +36,7 @@ struct Summary : Inherited {
   llvm::SmallSetVector<llvm::GlobalVariable *, 4> SharedVariables;
   unsigned Size = 0;
   bool HasDynamicAllocas = false, HasCalls = false, Convergent = false, CannotDuplicate = false;
-  bool MayPoll = false, HoldsLoops = false, PacksOddLanes = false;
+  bool MayPoll = false, HasDeferredLoops = false, PacksOddLanes = false;
   /// It makes shared addresses from numbers, which is one way to reach dynamic shared memory.
   bool NumbersShared = false;
 };
@@ -65,7 +65,7 @@ struct scratch_placer {
 
   const scratch::Summary &summary(llvm::Function &F);
   scratch::CallTree callTree(llvm::Function &F) const { return CallTrees.lookup(&F); }
-  /// For F as it is now, which may be a draft, without F's own objects.
+  /// For F as it is now, which may be a candidate, without F's own objects.
   scratch::CallTree treeAround(llvm::Function &F);
   scratch_surroundings surroundings(llvm::Function &F);
   /// Drops all that is cached about F. Call it after every change to F, and before deleting it.
@@ -75,11 +75,11 @@ struct scratch_placer {
   llvm::FunctionAnalysisManager &FAM;
   const scratch_target &Target;
   /// What annotations on whole functions ask for.
-  llvm::DenseMap<const llvm::Function *, scratch_demand> Demands;
+  llvm::DenseMap<const llvm::Function *, scratch_annotation> Annotations;
   llvm::DenseMap<llvm::Constant *, llvm::GlobalVariable *> Tables;
-  /// The callees of functions that have been replaced by their drafts.
+  /// The callees of functions that have been replaced by their candidates.
   llvm::SmallVector<llvm::WeakVH, 0> FormerCallees;
-  /// The intrinsics that the module declared to begin with. Drafts that are thrown away declare others.
+  /// The intrinsics that the module declared to begin with. Candidates that are thrown away declare others.
   llvm::SmallPtrSet<const llvm::Function *, 16> OwnIntrinsics;
 
   /// The functions that have been told that a private pointer may be in shared memory.

@@ -22,7 +22,13 @@ void emit(Function &F, StringRef Name, const DiagnosticLocation &At, ArrayRef<sc
   F.getContext().diagnose(Message);
 }
 
+bool wantsRemarks(LLVMContext &Context) {
+  return Context.getLLVMRemarkStreamer() || Context.getDiagHandlerPtr()->isAnyRemarkEnabled("scratch");
+}
+
 } // namespace
+
+bool scratch_unit_wants_remarks(scratch_unit *Unit) { return wantsRemarks(Unit->M.getContext()); }
 
 void scratch_emit_remark(LLVMValueRef Handle, scratch_remark Kind, LLVMMetadataRef Location, scratch_texts Texts) {
   Function &F = *unwrap<Function>(Handle);
@@ -35,8 +41,7 @@ void scratch_emit_remark(LLVMValueRef Handle, scratch_remark Kind, LLVMMetadataR
       Text += toRef(Parts[Index]);
     return F.getContext().diagnose(DiagnosticInfoUnsupported(F, Text, At));
   }
-  LLVMContext &Context = F.getContext();
-  if (!Context.getLLVMRemarkStreamer() && !Context.getDiagHandlerPtr()->isAnyRemarkEnabled("scratch"))
+  if (!wantsRemarks(F.getContext()))
     return;
   if (Kind == SCRATCH_REMARK_PLACED)
     emit<OptimizationRemark>(F, "Placed", At, Parts);

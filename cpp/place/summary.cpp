@@ -1,6 +1,6 @@
 // What one function's own instructions do, as far as placement in it or in its callers depends on that.
 
-#include "place/drafts/loops.h"
+#include "place/candidates/loops.h"
 #include "place/placer.h"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -116,7 +116,7 @@ Summary scratch::summarize(Function &F, const scratch_target &Target) {
     }
     Result.CannotDuplicate |= I.getParent()->hasAddressTaken() || !canDuplicate(I);
     if (MDNode *Properties = I.isTerminator() ? I.getMetadata(LLVMContext::MD_loop) : nullptr)
-      Result.HoldsLoops |= findOptionMDForLoopID(Properties, HeldMark) != nullptr;
+      Result.HasDeferredLoops |= findOptionMDForLoopID(Properties, DeferredMark) != nullptr;
     Result.PacksOddLanes |= packsOddLanes(I);
     Result.MayPoll |= mayPoll(I);
     Result.NumbersShared |= numbersShared(I, Target.shared_space);

@@ -77,14 +77,11 @@ pub fn probes(target: &Descriptor) -> Vec<Probe> {
 impl Probe {
     /// `name` is how `target` was loaded.
     pub fn run(&self, name: &str, target: &Descriptor, level: Level, has_back_end: bool) -> Result<(), Error> {
-        let options = Options {
-            target: Some(name.to_owned()),
-            policy: Some(if self.home.is_some() { Policy::Eliminate } else { target.policy }),
-            max_block_size: Some(target.max_block_size.unwrap_or(64)),
-            home: self.home,
-            deny: Some(false),
-            ..Options::default()
-        };
+        let mut options = Options::default();
+        options.target = Some(name.to_owned());
+        options.policy = Some(if self.home.is_some() { Policy::Eliminate } else { target.policy });
+        options.max_block_size = Some(target.max_block_size.unwrap_or(64));
+        (options.home, options.deny) = (self.home, Some(false));
         let settings = Settings { options, level };
         let (label, text) = (format!("the probe of {name} with {} at -{level:?}", self.subject), self.text(target));
         let input = Input { name: &label, bytes: text.as_bytes() };

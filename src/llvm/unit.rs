@@ -38,6 +38,35 @@ impl Unit {
         unsafe { ffi::scratch_unit_error(self.raw, scratch_text::new(message)) }
     }
 
+    pub fn has_errors(&self) -> bool {
+        unsafe { ffi::scratch_unit_has_errors(self.raw) }
+    }
+
+    pub fn wants_remarks(&self) -> bool {
+        unsafe { ffi::scratch_unit_wants_remarks(self.raw) }
+    }
+
+    /// Runs `work` as a pass of that name, which `-print-after` sees and, unless it is required, `-opt-bisect-limit`
+    /// may skip. Both return whether the module changed.
+    pub fn step<E>(
+        &self,
+        name: &'static str,
+        required: bool,
+        work: impl FnOnce() -> Result<bool, E>,
+    ) -> Result<bool, E> {
+        if !unsafe { ffi::scratch_unit_begin_step(self.raw, scratch_text::new(name), required) } {
+            return Ok(false);
+        }
+        let changed = work();
+        unsafe { ffi::scratch_unit_end_step(self.raw, scratch_text::new(name), !matches!(changed, Ok(false))) };
+        changed
+    }
+
+    /// Returns whether the module changed.
+    pub fn fuse_updates(&self) -> bool {
+        unsafe { ffi::scratch_fuse_updates(self.raw) }
+    }
+
     pub fn triple(&self) -> String {
         unsafe { CStr::from_ptr(LLVMGetTarget(self.module())) }.to_string_lossy().into_owned()
     }

@@ -2,8 +2,8 @@
 
 use crate::llvm::placement::Function;
 use crate::options::LARGEST_BLOCK;
-use crate::plan::{Bounds, Plan};
 use crate::target::Launch;
+use scratch_planner::{Bounds, Candidate};
 
 /// A kernel's launches, by its own attributes and the user's promise.
 pub struct Launches {
@@ -41,6 +41,7 @@ impl Launches {
         Self {
             bounds: Bounds {
                 block_size: promise.or(most),
+                is_promised: promise.is_some(),
                 resident_blocks: first(&launch.resident_blocks_attribute),
                 waves_per_scheduler: first(&launch.resident_waves_attribute),
                 registers: first(&launch.register_cap_attribute),
@@ -53,17 +54,17 @@ impl Launches {
     /// Unless asked for a number of resident blocks, ptxas may spill to fit one more. Asking for one stops that.
     pub fn forbid_spilling_for_occupancy(&self, kernel: Function, launch: &Launch) {
         let is_unasked = self.bounds.block_size.is_some() && self.bounds.resident_blocks.is_none();
-        if let Some(key) = launch.resident_blocks_attribute.as_ref().filter(|_| is_unasked) {
+        if is_unasked && let Some(key) = &launch.resident_blocks_attribute {
             kernel.set_attribute(key, "1");
         }
     }
 
     /// Keeps what launched launching, once the plan may have changed the kernel's registers.
-    pub fn protect(&self, kernel: Function, launch: &Launch, plan: &Plan) {
-        if plan.takes_registers {
+    pub fn protect(&self, kernel: Function, launch: &Launch, candidate: &Candidate) {
+        if candidate.takes_registers {
             self.rely_on_promise(kernel, launch);
         }
-        if let (Some(key), Some(cap)) = (&launch.register_cap_attribute, plan.cap()) {
+        if let (Some(key), Some(cap)) = (&launch.register_cap_attribute, candidate.register_cap()) {
             kernel.set_attribute(key, &cap.to_string());
         }
     }

@@ -52,7 +52,7 @@ struct Span {
 };
 
 Span spanOf(Builder &B, Place At, uint64_t Bytes) {
-  const Reach &R = At.Offsets;
+  const OffsetRange &R = At.Offsets;
   Span S;
   S.At = At;
   // If the byte within the word is known, the variable alone is the key, which accesses to neighbours then share.

@@ -13,7 +13,7 @@ namespace scratch {
 struct Place {
   llvm::Value *Variable = nullptr;
   int64_t Constant = 0;
-  Reach Offsets;
+  OffsetRange Offsets;
 
   static Place at(int64_t Offset) { return {nullptr, Offset, {Offset, Offset, 0}}; }
   Place operator+(int64_t Bytes) const {

@@ -1,9 +1,9 @@
 // Carries out a plan. All analysis is over by now, and nothing here can fail.
 
-#include "place/drafts/drafts.h"
+#include "place/analysis/analysis.h"
+#include "place/candidates/candidates.h"
 #include "place/homes/homes.h"
 #include "place/rewrite/rewriter.h"
-#include "place/study/study.h"
 
 #include <llvm/Analysis/MemoryBuiltins.h>
 #include <llvm/IR/InstIterator.h>
@@ -35,16 +35,18 @@ void freezeWideLoadsAsWords(Function &F) {
 
 class Applier {
 public:
-  Applier(scratch_study &Study, const scratch_plan &Plan)
-      : Study(Study), Placer(Study.Placer), Target(Placer.Target), Plan(Plan),
-        Placements(Plan.placements, Study.Objects.size()), F(Study.Original) {
-    for (auto [Obj, P] : zip(Study.Objects, Placements))
+  Applier(scratch_analysis &Analysis, const scratch_plan &Plan)
+      : Analysis(Analysis), Placer(Analysis.Placer), Target(Placer.Target), Plan(Plan),
+        Placements(Plan.placements, Analysis.Objects.size()), F(Analysis.Original) {
+    for (auto [Obj, P] : zip(Analysis.Objects, Placements))
       if (P.form != SCRATCH_FORM_MEMORY)
         Moved.emplace_back(Obj, P);
   }
 
   Function *run() {
-    adoptDraft();
+    NeedsCleanUp = Analysis.Body != F || F->hasMetadata(ReshapedMark);
+    adoptCandidate(Analysis);
+    F->setMetadata(ReshapedMark, nullptr);
     EliminateUnreachableBlocks(*F, nullptr, /*KeepOneInputPHIs=*/true);
     for (auto [Obj, P] : Moved)
       dropDebugInfo(Obj);
@@ -67,29 +69,12 @@ public:
     if (NeedsCleanUp)
       cleanUp();
     if (Target.atomic_updates && Shared.rows())
-      fuseUpdates(*F, *Shared.rows());
-    Study.Original = Study.Body = F;
+      F->setMetadata(RowsMark, MDNode::get(F->getContext(), ConstantAsMetadata::get(Shared.rows())));
+    Analysis.Original = Analysis.Body = F;
     return F;
   }
 
 private:
-  void adoptDraft() {
-    append_range(Placer.FormerCallees, Placer.summary(*F).Callees);
-    Placer.forget(*F);
-    if (Study.Body == F)
-      return;
-    Placer.forget(*Study.Body);
-    for (Object &Obj : Study.Objects)
-      if (Obj.Source.Argument)
-        Obj.Source.Argument = F->getArg(Obj.Source.Argument->getArgNo());
-    moveBody(*Study.Body, *F);
-    F->setAttributes(Study.Body->getAttributes());
-    if (Study.Body->hasPersonalityFn())
-      F->setPersonalityFn(Study.Body->getPersonalityFn());
-    Study.Body->eraseFromParent();
-    NeedsCleanUp = true;
-  }
-
   /// Returns a stand-in at the start of the code that gets the new homes, before which their set-up goes.
   Instruction &prepareEntry() {
     BasicBlock &Entry = F->getEntryBlock();
@@ -218,7 +203,7 @@ private:
     Placer.forget(*F);
   }
 
-  scratch_study &Study;
+  scratch_analysis &Analysis;
   scratch_placer &Placer;
   const scratch_target &Target;
   const scratch_plan &Plan;
@@ -231,4 +216,6 @@ private:
 
 } // namespace
 
-LLVMValueRef scratch_study_apply(scratch_study *Study, scratch_plan Plan) { return wrap(Applier(*Study, Plan).run()); }
+LLVMValueRef scratch_analysis_apply(scratch_analysis *Analysis, scratch_plan Plan) {
+  return wrap(Applier(*Analysis, Plan).run());
+}

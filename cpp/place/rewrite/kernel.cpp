@@ -1,6 +1,6 @@
 // Changes to a kernel as a whole: its entry and its signature.
 
-#include "place/drafts/drafts.h"
+#include "place/candidates/candidates.h"
 #include "place/homes/homes.h"
 #include "place/rewrite/rewriter.h"
 

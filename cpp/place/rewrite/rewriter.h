@@ -85,9 +85,6 @@ private:
 /// Removes what would tell a debugger that the object's variables are still in their allocas.
 void dropDebugInfo(const Object &Obj);
 
-/// Turns each load, operation and store on one word of Rows into an atomic instruction.
-void fuseUpdates(llvm::Function &F, const llvm::GlobalVariable &Rows);
-
 /// Makes a copy of the kernel's code for the threads that the plan has no shared memory for. The copy uses the same
 /// allocas, but for those in Moving, of which it gets its own. Returns the first instruction of the original code.
 llvm::Instruction &addFallback(llvm::Function &Kernel, llvm::ArrayRef<llvm::AllocaInst *> Moving,

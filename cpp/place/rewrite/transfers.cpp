@@ -87,7 +87,7 @@ private:
   }
 
   static Site stepped(Builder &B, Site Side, Value *Distance, int64_t Unit) {
-    Reach &R = Side.At.Offsets;
+    OffsetRange &R = Side.At.Offsets;
     R.Last = R.First + (Side.Limit - R.First - Unit) / Unit * Unit;
     R.Stride = Unit;
     Side.At.Variable = Side.At.Variable ? B.CreateAdd(Side.At.Variable, Distance) : Distance;

@@ -10,7 +10,7 @@ use llvm_sys::prelude::*;
 use std::ffi::{c_char, c_uint};
 use std::marker::PhantomData;
 
-/// A defined function. Applying a study to it gives the handle to use from then on.
+/// A defined function. Applying a plan to it gives the handle to use from then on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Function<'a> {
     pub(super) raw: LLVMValueRef,

@@ -1,23 +1,19 @@
-//! Studies functions and applies plans to them.
+//! Analyses functions and applies plans to them.
 
+mod analysis;
+mod convert;
 mod function;
 mod layout;
-mod study;
 
-pub use super::ffi::{
-    SCRATCH_LARGEST_OBJECT as LARGEST_OBJECT, scratch_access as Access, scratch_blocker as Blocker,
-    scratch_demand as Demand, scratch_form as Form, scratch_guard as Guard, scratch_origin as Origin,
-    scratch_placement as Placement, scratch_remark as Remark, scratch_surroundings as Surroundings,
-    scratch_traits as Traits, scratch_unrolling as Unrolling, scratch_variation as Variation,
-    scratch_workload as Workload,
-};
+pub use super::ffi::scratch_remark as Remark;
+pub use analysis::{Analysis, Findings};
 pub use function::{Function, Spot};
 pub use layout::Layout;
-pub use study::Study;
 
 use super::Unit;
 use super::ffi::{self, SCRATCH_NO_SPACE, scratch_text, scratch_texts};
 use crate::target::Descriptor;
+use scratch_planner::facts::Surroundings;
 
 /// Placement's view of one module.
 pub struct Placer<'a> {
@@ -76,17 +72,22 @@ impl<'a> Placer<'a> {
             space_queries: lend(&target.functions.space_queries),
             calling: lend(&target.functions.calling),
             library: lend(&target.functions.library),
+            tuning: (&target.tuning).into(),
         });
         Ok(Self { raw: unsafe { ffi::scratch_placer_new(unit.raw, &*facts) }, unit, _lent: (facts, lists) })
     }
 
-    /// The defined functions. No study may be alive, since its draft would be among them.
+    /// The defined functions. No analysis may be alive, since its copy would be among them.
     pub fn functions(&self) -> Vec<Function<'_>> {
         self.unit.definitions().map(|raw| unsafe { Function::new(raw) }).collect()
     }
 
-    pub fn needs_study(&self, function: Function) -> bool {
-        unsafe { ffi::scratch_needs_study(self.raw, function.raw) }
+    pub fn needs_analysis(&self, function: Function) -> bool {
+        unsafe { ffi::scratch_needs_analysis(self.raw, function.raw) }
+    }
+
+    pub fn surroundings(&self, function: Function) -> Surroundings {
+        convert::surroundings(&unsafe { ffi::scratch_surroundings_of(self.raw, function.raw) })
     }
 
     /// Whether a loop of run-time length uses the function's objects.
@@ -103,8 +104,8 @@ impl<'a> Placer<'a> {
         }
     }
 
-    pub fn study(&self, function: Function) -> Study<'_> {
-        unsafe { Study::new(ffi::scratch_study_new(self.raw, function.raw)) }
+    pub fn analyse(&self, function: Function) -> Analysis<'_> {
+        unsafe { Analysis::new(ffi::scratch_analysis_new(self.raw, function.raw)) }
     }
 
     /// Deletes what placement has left unused. Borrowing mutably ends the life of every handle.

@@ -1,0 +1,70 @@
+// Finds a variable's name and place in the source, with as much debug info as there is.
+
+#include "place/analysis/analysis.h"
+
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/DebugProgramInstruction.h>
+
+using namespace llvm;
+using namespace scratch;
+
+namespace {
+
+unsigned inlinedDepth(const DILocation *At) {
+  unsigned Depth = 0;
+  for (; At->getInlinedAt(); At = At->getInlinedAt())
+    ++Depth;
+  return Depth;
+}
+
+const DbgVariableRecord *findRecord(AllocaInst &Alloca) {
+  SmallVector<DbgVariableRecord *> Records;
+  findDbgUsers(&Alloca, Records);
+  // A plain value record describes a pointer to the variable, not the variable.
+  erase_if(Records, [&](DbgVariableRecord *Record) {
+    return !Record->isDbgDeclare() && !Record->getExpression()->startsWithDeref() &&
+           !(Record->isDbgAssign() && Record->getAddress() == &Alloca);
+  });
+  // A variable that is moved into an inlined callee is also described as that callee's parameter.
+  auto Remoteness = [](const DbgVariableRecord *Record) {
+    return std::tuple(Record->getVariable()->isParameter(), inlinedDepth(Record->getDebugLoc()),
+                      Record->getVariable()->getLine());
+  };
+  auto Own = min_element(Records, [&](auto *Left, auto *Right) { return Remoteness(Left) < Remoteness(Right); });
+  return Own == Records.end() ? nullptr : *Own;
+}
+
+/// With line tables alone, the start of its lifetime is its declaration. Failing that, its earliest use is nearest.
+const DILocation *earliestUse(AllocaInst &Alloca) {
+  auto Remoteness = [](const Instruction *Use) {
+    const DILocation *At = Use->getDebugLoc();
+    bool Starts = isa<CallBase>(Use) && markerKind(*cast<CallBase>(Use)) == Marker::LifetimeStart;
+    return std::tuple(!Starts, inlinedDepth(At), At->getLine(), At->getColumn());
+  };
+  const Instruction *Earliest = nullptr;
+  for (User *U : Alloca.users())
+    if (auto *Use = cast<Instruction>(U); Use->getDebugLoc() && Use->getDebugLoc().getLine())
+      if (!Earliest || Remoteness(Use) < Remoteness(Earliest))
+        Earliest = Use;
+  return Earliest ? Earliest->getDebugLoc().get() : nullptr;
+}
+
+} // namespace
+
+Description scratch::describe(AllocaInst &Alloca) {
+  Description Result{Alloca.getName().str()};
+  if (auto Size = Alloca.getAllocationSize(Alloca.getDataLayout()); Size && Size->isFixed())
+    Result.Bytes = Size->getFixedValue();
+  const DbgVariableRecord *Record = findRecord(Alloca);
+  const DILocalVariable *Source = Record ? Record->getVariable() : nullptr;
+  if (Source && !Source->getName().empty())
+    Result.Name = Source->getName().str();
+  if (Source && Source->getLine()) {
+    const DILocation *Declared = Record->getDebugLoc();
+    unsigned Column = Declared->getLine() == Source->getLine() ? Declared->getColumn() : 0;
+    Result.Location = DILocation::get(Alloca.getContext(), Source->getLine(), Column, Source->getScope());
+  } else {
+    Result.Location = earliestUse(Alloca);
+  }
+  return Result;
+}

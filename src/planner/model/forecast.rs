@@ -1,0 +1,154 @@
+//! Compares a kernel's predicted time under one layout with its time as it is, over the launches that it may get.
+
+use super::time::{Cost, Prediction, Residence, predict};
+use crate::facts::{Facts, Workload};
+use crate::options::LARGEST_BLOCK;
+use crate::search::{Budget, Layout, ResourceUsage, block_sizes};
+use crate::{Guard, Role, Setting};
+
+/// What a plan's objects do, and what they hold.
+type Outlay<'a> = (Cost, &'a ResourceUsage);
+
+pub struct Forecast<'a> {
+    facts: &'a Facts,
+    setting: &'a Setting<'a>,
+    budget: &'a Budget,
+    layout: Layout,
+    /// With every object in scratch.
+    stock: Cost,
+    /// The block sizes to plan for, with the unchanged kernel's time at each.
+    baselines: Vec<(u32, Prediction)>,
+}
+
+impl<'a> Forecast<'a> {
+    pub fn new(facts: &'a Facts, setting: &'a Setting, budget: &'a Budget, layout: Layout, stock: Cost) -> Self {
+        let mut forecast = Self { facts, setting, budget, layout, stock, baselines: Vec::new() };
+        forecast.baselines =
+            block_sizes(setting, budget).into_iter().map(|size| (size, forecast.unchanged(size))).collect();
+        forecast
+    }
+
+    /// The predicted time, as a share of the unchanged kernel's.
+    pub fn time(&self, outlay: Outlay) -> f64 {
+        let tuning = self.setting.machine.tuning;
+        let at = |&(size, baseline): &(u32, Prediction)| {
+            let takes_turns = self.layout.takes_turns && size > self.layout.threads && outlay.1.shared_bytes > 0;
+            let mut time = self.predict(outlay, size, takes_turns).over(baseline).ln();
+            if let Some(loss) =
+                self.without_cold_region(outlay.1, size, takes_turns).map(f64::ln).filter(|&it| it > 0.0)
+            {
+                time += (loss - time).max(0.0) * tuning.cold_chance * (loss / tuning.clear_loss.ln()).min(1.0);
+            }
+            time
+        };
+        (self.baselines.iter().map(at).sum::<f64>() / self.baselines.len() as f64).exp()
+            * self.credit_for_width(outlay.1)
+            * if outlay.1.shared_bytes > 0 && self.layout.threads < self.smallest_block() {
+                tuning.turns_penalty
+            } else {
+                1.0
+            }
+    }
+
+    fn credit_for_width(&self, taken: &ResourceUsage) -> f64 {
+        let smallest = self.smallest_block();
+        let is_free = taken.shared_bytes > 0
+            && self.residents(smallest, taken) == self.residents(smallest, &ResourceUsage::default());
+        if is_free {
+            self.setting
+                .machine
+                .tuning
+                .width_credit
+                .powf((f64::from(self.layout.threads) / f64::from(smallest)).log2().max(0.0))
+        } else {
+            1.0
+        }
+    }
+
+    fn smallest_block(&self) -> u32 {
+        self.baselines.iter().map(|&(size, _)| size).min().unwrap_or(self.layout.threads)
+    }
+
+    fn residents(&self, block_size: u32, taken: &ResourceUsage) -> u32 {
+        let machine = &self.setting.machine;
+        let shared_bytes = self.facts.surroundings.shared_bytes + taken.shared_bytes as u32;
+        let waves = block_size.div_ceil(machine.launch.wave_size);
+        machine.unit.resident_blocks(self.budget.registers_with(0), shared_bytes, waves)
+    }
+
+    /// Whether so small a share of the time is worth the turns that blocks of the planned sizes would take.
+    pub fn repays_turns(&self, time: f64) -> bool {
+        self.baselines.iter().all(|&(size, _)| size <= self.layout.threads || time * self.gain_for_turns(size) <= 1.0)
+    }
+
+    /// Blocks of the planned sizes take turns. Larger ones, if they may launch, do as long as that is clearly faster.
+    pub fn most_turns(&self, outlay: Outlay) -> u32 {
+        let Layout { threads, guard, takes_turns } = self.layout;
+        if !takes_turns || outlay.1.shared_bytes == 0 {
+            return 1;
+        }
+        let mut turns = self.baselines.iter().map(|&(size, _)| size.div_ceil(threads)).max().unwrap_or(1);
+        let pays = |size| {
+            let gain = |takes_turns| 1.0 / self.predict(outlay, size, takes_turns).over(self.unchanged(size));
+            gain(true) > gain(false).max(self.gain_for_turns(size))
+        };
+        let may_grow = guard != Guard::None && self.facts.without_cold_region.is_none();
+        while may_grow
+            && 2 * turns <= self.setting.machine.tuning.most_turns
+            && 2 * turns * threads <= self.budget.largest_block
+            && pays(2 * turns * threads)
+        {
+            turns *= 2;
+        }
+        turns
+    }
+
+    /// Whether the kernel's own bounds show that shared memory costs it no resident thread, whatever its registers.
+    pub fn keeps_residents(&self, taken: &ResourceUsage) -> bool {
+        let (Role::Kernel(bounds), threads) = (self.setting.role, self.layout.threads) else { return false };
+        let before = || self.residents(threads, &ResourceUsage::default());
+        bounds.block_size == Some(threads)
+            && bounds.resident_blocks.is_some_and(|asked| asked >= before())
+            && self.residents(threads, taken) == before()
+    }
+
+    fn unchanged(&self, block_size: u32) -> Prediction {
+        self.predict((self.stock, &ResourceUsage::default()), block_size, false)
+    }
+
+    fn predict(&self, (cost, taken): Outlay, block_size: u32, takes_turns: bool) -> Prediction {
+        let placed = match self.layout.guard {
+            _ if takes_turns || taken.shared_bytes == 0 || block_size <= self.layout.threads => 1.0,
+            Guard::Thread => f64::from(self.layout.threads) / f64::from(block_size),
+            Guard::Block | Guard::None => 0.0,
+        };
+        let cost = cost * placed + self.stock * (1.0 - placed);
+        self.predict_for(&self.facts.workload, (cost, taken), self.stock, block_size, takes_turns)
+    }
+
+    /// The share of the time if no thread enters the cold region that holds all the objects' accesses.
+    fn without_cold_region(&self, taken: &ResourceUsage, block_size: u32, takes_turns: bool) -> Option<f64> {
+        let (work, none) = (self.facts.without_cold_region.as_ref()?, Cost::default());
+        let time = |taken, takes_turns| self.predict_for(work, (none, taken), none, block_size, takes_turns);
+        Some(time(taken, takes_turns).over(time(&ResourceUsage::default(), false)))
+    }
+
+    fn predict_for(&self, work: &Workload, outlay: Outlay, stock: Cost, threads: u32, takes_turns: bool) -> Prediction {
+        let residence = |taken: &ResourceUsage| Residence {
+            threads,
+            registers: self.budget.registers_with(taken.registers as u32),
+            shared_bytes: self.facts.surroundings.shared_bytes + taken.shared_bytes as u32,
+            running: if takes_turns { self.layout.threads } else { threads },
+        };
+        predict(
+            &self.setting.machine,
+            work,
+            (outlay.0, residence(outlay.1)),
+            (stock, residence(&ResourceUsage::default())),
+        )
+    }
+
+    fn gain_for_turns(&self, block_size: u32) -> f64 {
+        self.setting.machine.tuning.turns_gain * f64::from(block_size) / f64::from(LARGEST_BLOCK)
+    }
+}
