@@ -1,6 +1,8 @@
 //! Small kernels that `scratch target check` compiles, one for each pass.
 
-use super::{Emit, Error, ErrorKind, Input, Level, Settings, compile};
+use super::compile::compile;
+use super::error::{Error, ErrorKind};
+use super::settings::{Emit, Input, Level, Settings};
 use crate::options::{Options, Policy, Wish};
 use crate::target::Descriptor;
 

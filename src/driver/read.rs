@@ -1,6 +1,7 @@
 //! Turns untrusted bytes into a module, within limits.
 
-use super::{Error, ErrorKind, Input};
+use super::error::{Error, ErrorKind};
+use super::settings::Input;
 use crate::LLVM_MAJOR;
 use crate::llvm::{self, Context, Module};
 use crate::target::Descriptor;

@@ -19,5 +19,5 @@ pub use ffi::scratch_spaces as Spaces;
 pub use host::version;
 pub use machine::{Machine, check_data_layout, features, host_triple, processors, unknown_triple_part};
 pub use module::Module;
-pub use names::{demangle, is_intrinsic};
+pub use names::is_intrinsic;
 pub use unit::{Repair, Unit};

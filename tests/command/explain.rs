@@ -210,3 +210,30 @@ fn the_manuals_commands_run() {
     let table = "            scratch     shared  registers     spills  occupancy (warps an SM, at 64 threads a block)";
     assert_holds(&text, &[table, "`counts` (256 B) is in ", "histogram.cu:5:12", "kernels with scratch: 0 of 1"]);
 }
+
+#[test]
+fn every_kernel_keeps_its_bound() {
+    let sandbox = Sandbox::new();
+    let kernel = |name| format!("extern \"C\" __global__ void __launch_bounds__(64) {name}(int *p) {{ *p = 1; }}\n");
+    sandbox.front_end(&format!("#include \"kernel.h\"\n{}{}", kernel("first"), kernel("second")), "sm_90", "");
+    for ptxas in ["", "--ptxas false"] {
+        let explanation = explained(&sandbox, ptxas);
+        assert_eq!([0, 1].map(|index| &explanation["kernels"][index]["after"]["launch_bound"]), [64, 64]);
+    }
+}
+
+#[test]
+fn deny_never_passes_a_module_that_it_has_not_looked_at() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.cl", "kernel void k(global int *p) { volatile int a[50]; a[p[0]] = 1; p[2] = a[p[1]]; }");
+    for triple in ["spirv32", "spir64", "nvptx-nvidia-nvcl", "x86_64-linux-gnu", "spirv64", "nvptx64-nvidia-nvcl"] {
+        sandbox.sh(&format!("clang --target={triple} -O3 -nogpulib -emit-llvm -S k.cl -o kernel.ll")).succeeds();
+        for flags in ["", "-O0", "--policy off"] {
+            for command in ["explain", "compile --emit ll"] {
+                let run = sandbox.sh(&format!("scratch {command} kernel.ll --deny {flags}"));
+                assert!(matches!(run.status, Some(1 | 2)), "{triple} {command} {flags}: {run:?}");
+                assert_holds(&run.stderr, &["scratch"]);
+            }
+        }
+    }
+}

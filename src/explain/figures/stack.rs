@@ -1,29 +1,29 @@
 //! Adds up stack frames along calls, where no back end has done so.
 
 use super::{ByKernel, Figures};
-use crate::report::Report;
+use scratch_planner::report::Report;
 use std::collections::HashMap;
 
 #[derive(Clone, Copy, Default)]
-pub struct Depth {
-    pub bytes: u64,
+struct Depth {
+    bytes: u64,
     /// Recursion or a size known only at run time adds to it.
-    pub dynamic: bool,
+    dynamic: bool,
 }
 
 /// Each function's own frame and its callees.
 #[derive(Default)]
-pub struct Frames<'a> {
+struct Frames<'a> {
     frames: HashMap<&'a str, (Depth, Vec<&'a str>)>,
     depths: HashMap<&'a str, Depth>,
 }
 
 impl<'a> Frames<'a> {
-    pub fn add(&mut self, function: &'a str, own: Depth, callees: Vec<&'a str>) {
+    fn add(&mut self, function: &'a str, own: Depth, callees: Vec<&'a str>) {
         self.frames.insert(function, (own, callees));
     }
 
-    pub fn figures(&mut self, kernel: &'a str) -> Figures {
+    fn figures(&mut self, kernel: &'a str) -> Figures {
         let Depth { bytes, dynamic } = self.depth(kernel);
         Figures { scratch_bytes: Some(bytes), dynamic_stack: dynamic, ..Figures::default() }
     }

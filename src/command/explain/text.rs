@@ -2,9 +2,10 @@
 
 use super::snippet::{Mark, Sources};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer};
-use scratch::driver::{Explanation, Figures, FiguresFrom, Kernel};
-use scratch::report::{Home, Location, ObjectReport};
-use scratch::text::{printable, shortened};
+use scratch_explain::figures::{Figures, FiguresFrom};
+use scratch_explain::{Explanation, Kernel};
+use scratch_planner::report::{Home, Location, ObjectReport};
+use scratch_planner::text::{printable, shortened};
 
 pub fn render(explanation: &Explanation, colour: bool) -> String {
     let Explanation { kernels, functions, .. } = explanation;

@@ -1,8 +1,10 @@
 //! `scratch target`.
 
-use super::{Failure, Result, files};
-use scratch::text::printable;
-use scratch::{driver, target};
+use crate::failure::{Failure, Result};
+use crate::files;
+use crate::installation::Installation;
+use scratch_planner::target;
+use scratch_planner::text::printable;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Subcommand)]
@@ -35,13 +37,13 @@ pub enum Command {
     Schema,
 }
 
-pub fn run(command: &Command) -> Result {
+pub fn run(command: &Command, installation: &Installation) -> Result {
     match command {
         Command::List => list(),
         Command::Show { target } => files::print(target::load(target)?.to_toml()?),
         Command::New { name, extends, output } => new(name, extends, output),
         Command::Check { target } => {
-            let held = driver::check_target(target)?;
+            let held = installation.llvm_for("checking a descriptor")?.check_target(target)?;
             files::print(held.iter().map(|line| format!("ok: {}\n", printable(line))).collect::<String>())
         }
         Command::Schema => files::print(target::json_schema()),
@@ -62,8 +64,8 @@ fn new(name: &str, extends: &str, output: &Path) -> Result {
         return Err(Failure::new(format!("{} already exists", output.display())));
     }
     // A path would mean another file when read from the new descriptor's folder.
-    let absolute =
-        Path::new(extends).canonicalize().ok().filter(|_| !target::builtin_names().any(|name| name == extends));
+    let is_builtin = target::builtin_names().any(|name| name == extends);
+    let absolute = if is_builtin { None } else { Path::new(extends).canonicalize().ok() };
     let base = absolute.as_deref().and_then(Path::to_str).unwrap_or(extends);
     files::write(output, target::template(name, base)?.as_bytes())
 }

@@ -3,14 +3,15 @@
 mod snippet;
 mod text;
 
-use super::files::{self, Source};
-use super::flags::Flags;
-use super::{Failure, Result, tell, tools};
+use crate::failure::{Failure, Result, tell};
+use crate::files::{self, Source};
+use crate::flags::{Flags, Level};
+use crate::installation::Installation;
+use crate::tools;
 use anstream::{AutoStream, ColorChoice};
 use clap::ValueEnum;
-use scratch::driver::{self, Explanation};
-use scratch::options::Options;
-use scratch::text::shortened;
+use scratch_explain::Explanation;
+use scratch_planner::text::shortened;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -23,6 +24,8 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     ptxas: Option<PathBuf>,
     #[command(flatten)]
+    level: Level,
+    #[command(flatten)]
     flags: Flags,
 }
 
@@ -32,19 +35,13 @@ enum Format {
     Json,
 }
 
-pub fn run(arguments: &Arguments) -> Result {
-    let settings = arguments.flags.settings()?;
-    let environment = Options::from_environment().map_err(driver::Error::from)?;
-    let deny = settings.options.deny.or(environment.deny) == Some(true);
-    let ptxas = match &arguments.ptxas {
-        Some(named) => {
-            let not_found = |_| Failure::usage(format!("--ptxas: {} is not a program", named.display()));
-            Some(which::which(named).map_err(not_found)?)
-        }
-        None => tools::ptxas(),
-    };
+pub fn run(arguments: &Arguments, installation: &Installation) -> Result {
+    let options = arguments.flags.options()?;
+    let deny = options.deny == Some(true);
+    let ptxas = tools::ptxas(arguments.ptxas.as_deref(), installation)?;
     let source = Source::read(&arguments.input)?;
-    let explanation = driver::explain(source.input(), &settings, ptxas.as_deref())?;
+    let explanation =
+        installation.llvm_for("LLVM IR")?.explain(&source, &options, arguments.level.level, ptxas.as_deref())?;
     for warning in &explanation.warnings {
         tell("warning", warning);
     }

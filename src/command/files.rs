@@ -1,19 +1,28 @@
 //! Reads inputs within the size limit, and writes outputs whole or not at all.
 
-use super::{Failure, Result};
-use scratch::driver::{Input, MAX_INPUT_BYTES};
+use crate::failure::{Failure, Result};
 use std::fs::{self, File, OpenOptions, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+
+const MAX_INPUT_BYTES: usize = 1 << 30;
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// Whether writing `output` would destroy `input`, under any name.
+pub fn are_the_same(input: &Path, output: &Path) -> bool {
+    let identity = |path| fs::metadata(path).ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()));
+    let input = identity(if is_standard_stream(input) { Path::new("/dev/stdin") } else { input });
+    !is_standard_stream(output) && input.is_some() && input == identity(output)
+}
+
 pub struct Source {
-    name: String,
-    bytes: Vec<u8>,
+    /// What messages call it.
+    pub name: String,
+    pub bytes: Vec<u8>,
 }
 
 impl Source {
@@ -21,10 +30,6 @@ impl Source {
         let name = if is_standard_stream(path) { "<stdin>".to_owned() } else { path.display().to_string() };
         let bytes = read_within_limit(path).map_err(|error| Failure::new(format!("cannot read {name}: {error}")))?;
         Ok(Self { name, bytes })
-    }
-
-    pub fn input(&self) -> Input<'_> {
-        Input { name: &self.name, bytes: &self.bytes }
     }
 }
 

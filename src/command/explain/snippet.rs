@@ -1,8 +1,8 @@
 //! Finds the source text that a location points to.
 
 use annotate_snippets::{Annotation, AnnotationKind, Element, Origin, Snippet};
-use scratch::report::Location;
-use scratch::text::printable;
+use scratch_planner::report::Location;
+use scratch_planner::text::printable;
 use std::collections::HashMap;
 use std::fs;
 use std::ops::Range;

@@ -1,12 +1,12 @@
 //! What each kernel costs, read from the output of the real back end.
 
-pub(super) mod amdgpu;
-pub(super) mod ptx;
-pub(super) mod ptxas;
-pub(super) mod stack;
+pub mod amdgpu;
+pub mod cubin;
+pub(crate) mod ptx;
+pub(crate) mod stack;
 
 use serde::Serialize;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 /// What one kernel uses. A figure is absent where its source does not give it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -21,6 +21,12 @@ pub struct Figures {
     /// Vector registers a thread.
     pub registers: Option<u64>,
     pub spilled_bytes: Option<u64>,
+    /// The stores and loads of spills, which a cubin records in place of their bytes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spill_instructions: Option<u64>,
+    /// AMDGPU's scalar registers spill into vector registers, and so need no scratch of their own.
+    #[serde(skip)]
+    pub scalar_spilled_bytes: Option<u64>,
     /// Resident waves a SIMD on AMDGPU, and warps an SM on NVPTX.
     pub occupancy: Option<u64>,
     /// The most threads a block that the kernel can be launched with, if it says.
@@ -44,10 +50,21 @@ pub enum FiguresFrom {
     BeforePtxas,
     /// The optimised IR, on a target whose compilation ends outside LLVM.
     Ir,
+    /// A cubin or a code object, as it was built.
+    MachineCode,
 }
 
 /// By the kernel's symbol.
-pub(super) type ByKernel = HashMap<String, Figures>;
+pub type ByKernel = BTreeMap<String, Figures>;
+
+/// The figures of a cubin or a code object.
+#[derive(Clone, Debug, Default)]
+pub struct MachineCode {
+    pub processor: String,
+    pub kernels: ByKernel,
+    /// The stack frames that are in no kernel's figures until the code is linked, by symbol.
+    pub unlinked_frames: Vec<(String, u64)>,
+}
 
 /// The number at the start of `text`, unless it only begins an expression.
 fn leading_number(text: &str) -> Option<u64> {

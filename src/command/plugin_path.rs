@@ -1,27 +1,27 @@
 //! `scratch plugin-path`.
 
-use super::{Failure, Result, files};
+use crate::failure::{Failure, Result};
+use crate::files;
+use crate::installation::Installation;
 use std::hash::{DefaultHasher, Hasher};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 const PLUGIN: &str = "libscratch.so";
-/// Empty except in a release build.
-const EMBEDDED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/embedded-plugin"));
 
-pub fn run() -> Result {
-    files::print([find()?.as_os_str().as_bytes(), b"\n"].concat())
+pub fn run(installation: &Installation) -> Result {
+    files::print([find(installation)?.as_os_str().as_bytes(), b"\n"].concat())
 }
 
 /// The plugin beside this program, as in a build folder or an archive; else the embedded one, written out.
-pub fn find() -> Result<PathBuf> {
-    let program = env::current_exe().unwrap_or_default();
+pub fn find(installation: &Installation) -> Result<PathBuf> {
+    let (program, embedded) = (&installation.program, installation.llvm_for("the plugin")?.embedded_plugin());
     let folders = [program.parent().map(Path::to_owned), program.ancestors().nth(2).map(|prefix| prefix.join("lib"))];
     if let Some(plugin) = folders.into_iter().flatten().map(|folder| folder.join(PLUGIN)).find(|path| path.is_file()) {
         return Ok(plugin);
     }
-    if EMBEDDED.is_empty() {
+    if embedded.is_empty() {
         return Err(Failure::new(format!(
             "{PLUGIN} is not beside {}, and a debug build holds no copy",
             program.display()
@@ -31,7 +31,7 @@ pub fn find() -> Result<PathBuf> {
     let cache = configured.or_else(|| Some(env::home_dir()?.join(".cache")));
     let refuse = |cause| Failure::new(format!("cannot write out the plugin: {cause}; set XDG_CACHE_HOME to a folder"));
     let cache = cache.ok_or_else(|| refuse("there is no home folder".to_owned()))?;
-    write_out(EMBEDDED, &cache).map_err(|error| refuse(format!("{}: {error}", cache.display())))
+    write_out(embedded, &cache).map_err(|error| refuse(format!("{}: {error}", cache.display())))
 }
 
 /// Each build has its own folder, and the file appears whole, so callers at the same moment cannot disturb each other.

@@ -1,9 +1,11 @@
 //! `scratch doctor`.
 
-use super::{Failure, Result, files, plugin_path, tools};
-use scratch::options::Options;
-use scratch::text::{printable, shortened};
-use scratch::{LLVM_MAJOR, driver, target};
+use crate::failure::{Failure, Result};
+use crate::installation::{Installation, Llvm};
+use crate::{files, plugin_path, tools};
+use scratch_planner::options::Options;
+use scratch_planner::target;
+use scratch_planner::text::{printable, shortened};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -67,23 +69,16 @@ const HOSTS: [Host; 4] = [
     },
 ];
 
-pub fn run() -> Result {
-    let plugin = plugin_path::find();
-    let own = format!("scratch {} on LLVM {}", env!("CARGO_PKG_VERSION"), driver::llvm_version());
-    let mut findings = vec![(Verdict::Ok, own)];
-    findings.push(match &plugin {
-        Ok(path) => (Verdict::Ok, format!("plugin: {}", path.display())),
-        Err(failure) => (Verdict::Error, format!("plugin: {}", failure.message)),
-    });
+pub fn run(installation: &Installation) -> Result {
+    let llvm = installation.llvm.map_or("without LLVM".into(), |llvm| format!("on LLVM {}", llvm.version()));
+    let mut findings = vec![(Verdict::Ok, format!("scratch {} {llvm}", env!("CARGO_PKG_VERSION")))];
     findings.extend(environment());
-    findings.extend(HOSTS.iter().flat_map(|host| host.examine(plugin.as_deref().ok())));
-    let beside_clang =
-        || program(&format!("clang-linker-wrapper-{LLVM_MAJOR}")).or_else(|| program("clang-linker-wrapper"));
+    let cuda = |name, consequence| tool(name, tools::cuda(name, installation), consequence);
     findings.extend([
-        tool("ptxas", tools::ptxas(), "NVPTX figures will be before ptxas; it is in the CUDA toolkit"),
-        tool("clang-linker-wrapper", beside_clang(), "HIP objects need clang-tools-22"),
-        tool("spirv-val", program("spirv-val"), "only needed to validate SPIR-V output"),
+        cuda("ptxas", "NVIDIA's figures will be before ptxas; it is in the CUDA toolkit"),
+        cuda("cuobjdump", "only needed to explain built CUDA code; it is in the CUDA toolkit"),
     ]);
+    findings.extend(installation.llvm.iter().flat_map(|&llvm| plugin_and_hosts(installation, llvm)));
 
     let line = |(verdict, text): &Finding| {
         let word = match verdict {
@@ -98,6 +93,21 @@ pub fn run() -> Result {
         0 => Ok(()),
         errors => Err(Failure::new(format!("{errors} of the checks failed"))),
     }
+}
+
+fn plugin_and_hosts(installation: &Installation, llvm: &dyn Llvm) -> Vec<Finding> {
+    let plugin = plugin_path::find(installation);
+    let mut findings = vec![match &plugin {
+        Ok(path) => (Verdict::Ok, format!("plugin: {}", path.display())),
+        Err(failure) => (Verdict::Error, format!("plugin: {}", failure.message)),
+    }];
+    findings.extend(HOSTS.iter().flat_map(|host| host.examine(plugin.as_deref().ok(), llvm.major_version())));
+    let wrapper = tools::llvm("clang-linker-wrapper", installation).ok();
+    findings.extend([
+        tool("clang-linker-wrapper", wrapper, "HIP objects need clang-tools-22"),
+        tool("spirv-val", program("spirv-val"), "only needed to validate SPIR-V output"),
+    ]);
+    findings
 }
 
 fn environment() -> Option<Finding> {
@@ -121,12 +131,12 @@ fn tool(name: &str, found: Option<PathBuf>, consequence: &str) -> Finding {
 
 impl Host {
     /// Looks at the program under its plain name, and under the one with LLVM's version.
-    fn examine(&self, plugin: Option<&Path>) -> Vec<Finding> {
-        let names = [self.name.to_owned(), format!("{}-{LLVM_MAJOR}", self.name)];
+    fn examine(&self, plugin: Option<&Path>, major: u32) -> Vec<Finding> {
+        let names = [self.name.to_owned(), format!("{}-{major}", self.name)];
         let found: Vec<_> = names.iter().filter_map(|name| Some((name, program(name)?))).collect();
         let found: Vec<_> = found.into_iter().map(|(name, path)| (name, self.version(&path), path)).collect();
         let fits = |version: &Option<String>| {
-            version.as_ref().is_some_and(|version| version.split('.').next() == Some(&LLVM_MAJOR.to_string()))
+            version.as_ref().is_some_and(|version| version.split('.').next() == Some(&major.to_string()))
         };
         let fitting = found.iter().find(|(_, version, _)| fits(version)).map(|&(name, ..)| name);
         let findings = found.iter().map(|(name, version, path)| {
@@ -134,7 +144,8 @@ impl Host {
                 format!("{name}: {} has LLVM {}", path.display(), version.as_deref().unwrap_or("of unknown version"));
             match (fits(version), fitting) {
                 (true, _) => {
-                    match plugin.filter(|_| !self.trial.is_empty()).map(|plugin| self.try_plugin(path, plugin)) {
+                    let plugin = if self.trial.is_empty() { None } else { plugin };
+                    match plugin.map(|plugin| self.try_plugin(path, plugin)) {
                         None => (Verdict::Ok, subject),
                         Some(Ok(())) => (Verdict::Ok, format!("{subject}, and loads the plugin")),
                         Some(Err(cause)) => {
@@ -142,8 +153,8 @@ impl Host {
                         }
                     }
                 }
-                (false, Some(other)) => (Verdict::Warning, format!("{subject}, not {LLVM_MAJOR}; use {other}")),
-                (false, None) => (self.mismatch, format!("{subject}, not {LLVM_MAJOR}; {}", self.remedy)),
+                (false, Some(other)) => (Verdict::Warning, format!("{subject}, not {major}; use {other}")),
+                (false, None) => (self.mismatch, format!("{subject}, not {major}; {}", self.remedy)),
             }
         });
         if found.is_empty() { vec![tool(self.name, None, self.remedy)] } else { findings.collect() }

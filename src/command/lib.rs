@@ -1,0 +1,75 @@
+//! The command line: one file a command, and what they share. It needs no LLVM: the full program plugs that in through
+//! [`Llvm`], and the Python wheel goes without.
+
+#![forbid(unsafe_code)]
+
+mod compile;
+mod doctor;
+mod explain;
+mod failure;
+mod files;
+mod flags;
+mod format;
+mod installation;
+mod plugin_path;
+mod target;
+mod tools;
+
+pub use failure::{Failure, Result};
+pub use files::Source;
+pub use installation::{Emit, Installation, Llvm};
+
+use clap::{CommandFactory, Parser, Subcommand};
+use std::ffi::OsString;
+
+/// Makes GPU private memory legal, gives each object its fastest home, and says why when it cannot.
+#[derive(Parser)]
+#[command(name = "scratch", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Place the private objects of PTX or LLVM IR, and write PTX, IR, assembly or machine code
+    Compile(compile::Arguments),
+    /// Show what each kernel costs before and after, and where each private object lives and why
+    Explain(explain::Arguments),
+    /// List, show, write and check target descriptors
+    #[command(subcommand)]
+    Target(target::Command),
+    /// Print the path of libscratch.so, for opt, clang and rustc
+    PluginPath,
+    /// Print scratch.h, the header of scratchpads and placement hints
+    Header,
+    /// Check which compilers here can load the plugin, and which tools are missing
+    Doctor,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+/// Runs the command line `arguments`, of which the first is the program. Returns the exit status.
+pub fn run(arguments: Vec<OsString>, installation: &Installation) -> u8 {
+    dispatch(arguments, installation).unwrap_or_else(|Failure { message, status }| {
+        failure::tell("error", &message);
+        status
+    })
+}
+
+fn dispatch(arguments: Vec<OsString>, installation: &Installation) -> Result<u8> {
+    match Arguments::parse_from(arguments).command {
+        Command::Compile(arguments) => compile::run(&arguments, installation)?,
+        Command::Explain(arguments) => explain::run(&arguments, installation)?,
+        Command::Target(command) => target::run(&command, installation)?,
+        Command::PluginPath => plugin_path::run(installation)?,
+        Command::Header => files::print(installation.llvm_for("the plugin's header")?.header())?,
+        Command::Doctor => doctor::run(installation)?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "scratch", &mut script);
+            files::print(script)?;
+        }
+    }
+    Ok(0)
+}
