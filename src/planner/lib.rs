@@ -21,6 +21,7 @@ mod advice;
 mod check;
 pub mod facts;
 mod homes;
+pub mod measured;
 mod model;
 pub mod options;
 mod plan;

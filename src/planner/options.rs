@@ -17,6 +17,7 @@ const KEYS: &[&str] = &[
     "max-registers",
     "shared-budget",
     "home",
+    "plan",
     "batch-loops",
     "fuse-updates",
     "deny",
@@ -64,6 +65,8 @@ pub struct Options {
     pub batch_loops: Option<bool>,
     /// Whether `scratch-fuse-updates` does.
     pub fuse_updates: Option<bool>,
+    /// The path of a plan that `scratch tune` wrote.
+    pub plan: Option<String>,
     /// Whether an object left in memory is an error.
     pub deny: Option<bool>,
 }
@@ -98,6 +101,7 @@ impl Options {
             home: self.home.or(fallback.home),
             batch_loops: self.batch_loops.or(fallback.batch_loops),
             fuse_updates: self.fuse_updates.or(fallback.fuse_updates),
+            plan: self.plan.or(fallback.plan),
             deny: self.deny.or(fallback.deny),
         }
     }
@@ -113,6 +117,8 @@ impl Options {
         match key {
             "target" if value.is_empty() => return Err(OptionError("target needs a name or a .toml file".into())),
             "target" => self.target = Some(value.to_owned()),
+            "plan" if value.is_empty() => return Err(OptionError("plan needs a file".into())),
+            "plan" => self.plan = Some(value.to_owned()),
             "policy" => self.policy = Some(value.parse()?),
             "max-block-size" => self.max_block_size = Some(number(key, value, 1..=LARGEST_BLOCK)?),
             "block-size" => self.block_size = Some(number(key, value, 1..=LARGEST_BLOCK)?),

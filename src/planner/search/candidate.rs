@@ -59,6 +59,11 @@ impl Candidate {
         Self { takes_registers: true, ..self }
     }
 
+    /// The same plan under a cap that was measured, and is known to be legal.
+    pub(crate) fn capped_at(self, registers: u32) -> Self {
+        Self { cap: Some(registers), takes_registers: true, ..self }
+    }
+
     /// Loops are only reshaped in a kernel whose registers change anyway.
     pub fn may_reshape_loops(&self) -> bool {
         self.may_reshape && self.takes_registers && self.plan.moves_anything()
