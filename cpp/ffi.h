@@ -38,6 +38,7 @@ void scratch_register(void *pass_builder, scratch_hooks hooks);
 LLVMModuleRef scratch_unit_module(scratch_unit *unit);
 /* Reports an error that concerns the whole module through the host's diagnostics. */
 void scratch_unit_error(scratch_unit *unit, scratch_text message);
+void scratch_unit_warning(scratch_unit *unit, scratch_text message);
 /* Whether the host has been told of an error in this module already. */
 bool scratch_unit_has_errors(scratch_unit *unit);
 bool scratch_unit_wants_remarks(scratch_unit *unit);

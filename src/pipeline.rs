@@ -6,6 +6,7 @@ use crate::promote::Job;
 use crate::repair;
 use crate::report::Report;
 use crate::target::{self, Descriptor};
+use scratch_planner::measured::Measured;
 use std::cell::RefCell;
 use std::error::Error;
 use std::sync::Once;
@@ -123,7 +124,8 @@ impl Session {
             changed |= !target.processor.is_empty() && unit.supply_processor(&target.processor);
         }
         let (options, reports) = (options.or_those_of(&target), self.target.is_some());
-        Ok(pass.run(&Job { unit, target: &target, options, optimizing, reports }, &self.report)? || changed)
+        let measured = Measured::load(&options)?;
+        Ok(pass.run(&Job { unit, target: &target, options, measured, optimizing, reports }, &self.report)? || changed)
     }
 }
 

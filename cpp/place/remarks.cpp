@@ -30,6 +30,10 @@ bool wantsRemarks(LLVMContext &Context) {
 
 bool scratch_unit_wants_remarks(scratch_unit *Unit) { return wantsRemarks(Unit->M.getContext()); }
 
+void scratch_unit_warning(scratch_unit *Unit, scratch_text Message) {
+  Unit->M.getContext().diagnose(DiagnosticInfoGeneric("scratch: " + toRef(Message), DS_Warning));
+}
+
 void scratch_emit_remark(LLVMValueRef Handle, scratch_remark Kind, LLVMMetadataRef Location, scratch_texts Texts) {
   Function &F = *unwrap<Function>(Handle);
   DiagnosticLocation At =

@@ -48,3 +48,9 @@ impl From<std::io::Error> for Failure {
 pub fn tell(severity: &str, message: &str) {
     let _ = std::io::stderr().write_all(format!("{severity}: {}\n", printable(message)).as_bytes());
 }
+
+impl From<scratch_tune::Error> for Failure {
+    fn from(error: scratch_tune::Error) -> Self {
+        Self::new(error.to_string())
+    }
+}

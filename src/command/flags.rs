@@ -26,6 +26,9 @@ pub struct Flags {
     /// Give every object this home, wherever that is legal and fits
     #[arg(long, value_parser = ["registers", "shared", "memory"], ignore_case = true)]
     home: Option<String>,
+    /// A plan that `scratch tune` has measured
+    #[arg(long, value_name = "FILE")]
+    plan: Option<String>,
     /// Fail if scratch remains
     #[arg(long)]
     deny: bool,
@@ -42,6 +45,7 @@ impl Flags {
             ("max-registers", self.max_registers.as_deref()),
             ("shared-budget", self.shared_budget.as_deref()),
             ("home", self.home.as_deref()),
+            ("plan", self.plan.as_deref()),
             ("deny", self.deny.then_some("true")),
         ];
         all.into_iter().filter_map(|(key, value)| Some((key, value?)))

@@ -36,6 +36,10 @@ enum Command {
     Compile(compile::Arguments),
     /// Show what each kernel costs before and after, and where each private object lives and why
     Explain(explain::Arguments),
+    /// Run a CUDA program, and show where the GPU's time goes and how each kernel is launched
+    Profile(scratch_tune::profile::Arguments),
+    /// Build and time each kernel's candidates, and write the fastest to scratch-plan.toml
+    Tune(scratch_tune::tune::Arguments),
     /// List, show, write and check target descriptors
     #[command(subcommand)]
     Target(target::Command),
@@ -61,6 +65,8 @@ fn dispatch(arguments: Vec<OsString>, installation: &Installation) -> Result<u8>
     match Arguments::parse_from(arguments).command {
         Command::Compile(arguments) => compile::run(&arguments, installation)?,
         Command::Explain(arguments) => explain::run(&arguments, installation)?,
+        Command::Profile(arguments) => return Ok(scratch_tune::profile::run(&arguments)?),
+        Command::Tune(arguments) => scratch_tune::tune::run(&arguments, None)?,
         Command::Target(command) => target::run(&command, installation)?,
         Command::PluginPath => plugin_path::run(installation)?,
         Command::Header => files::print(installation.llvm_for("the plugin's header")?.header())?,

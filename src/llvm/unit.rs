@@ -38,6 +38,10 @@ impl Unit {
         unsafe { ffi::scratch_unit_error(self.raw, scratch_text::new(message)) }
     }
 
+    pub fn warning(&self, message: &str) {
+        unsafe { ffi::scratch_unit_warning(self.raw, scratch_text::new(message)) }
+    }
+
     pub fn has_errors(&self) -> bool {
         unsafe { ffi::scratch_unit_has_errors(self.raw) }
     }

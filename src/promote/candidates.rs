@@ -35,7 +35,7 @@ impl<'a> Planned<'a> {
         self.analysis.facts()
     }
 
-    fn inlined(&self, setting: &Setting, growth: u32) -> Option<Self> {
+    pub fn inlined(&self, setting: &Setting, growth: u32) -> Option<Self> {
         let is_needed = setting.role != Role::VgprLowering || self.candidate.shortfall.unmet_annotations > 0;
         if !is_needed || !self.candidate.could_gain_by_inlining(self.facts()) {
             return None;

@@ -64,7 +64,9 @@ impl Job<'_> {
                 let _span = tracing::debug_span!("function", name = kernel.name()).entered();
                 let launches = Launches::of(kernel, machine.launch, self.options.max_block_size);
                 let setting = self.setting(machine, kernel, Role::Kernel(launches.bounds));
-                changed |= change(&placer, kernel, &launches, &setting);
+                if let Some(setting) = self.setting_for_loops(&placer, kernel, setting) {
+                    changed |= change(&placer, kernel, &launches, &setting);
+                }
             }
         }
         placer.delete_unused();

@@ -5,6 +5,7 @@ mod calls;
 mod candidates;
 mod launch;
 mod loops;
+mod measured;
 mod module;
 mod remarks;
 
@@ -14,6 +15,7 @@ use crate::options::{Options, Policy};
 use crate::target::Descriptor;
 use candidates::Planned;
 use remarks::Outcomes;
+use scratch_planner::measured::Measured;
 use scratch_planner::{Candidate, Explanation, Machine, Role, Setting, check, explain};
 
 /// The attribute that tells a later run that a function is as placement left it.
@@ -27,6 +29,7 @@ pub struct Job<'a> {
     pub target: &'a Descriptor,
     /// With the descriptor's where the user set none.
     pub options: Options,
+    pub measured: Measured,
     /// False in an -O0 pipeline.
     pub optimizing: bool,
     /// Whether the caller reads the report.
@@ -38,10 +41,10 @@ fn place<'p>(
     placer: &'p Placer,
     function: Function<'p>,
     setting: &Setting,
+    ordered: Option<Planned<'p>>,
 ) -> Result<(Outcomes, Option<(Function<'p>, Candidate)>), String> {
     let _span = tracing::debug_span!("function", name = function.name()).entered();
-    let analysis = placer.analyse(function);
-    let Planned { analysis, candidate } = Planned::best(analysis, setting);
+    let Planned { analysis, candidate } = ordered.unwrap_or_else(|| Planned::best(placer.analyse(function), setting));
     check(analysis.facts(), setting, &candidate.plan)
         .map_err(|fault| format!("internal error in `{}`, please report it: {fault}", function.name()))?;
     let explanations = explain(analysis.facts(), setting, &candidate);
@@ -65,7 +68,7 @@ impl<'a> Job<'a> {
         let mut placer = self.placer()?;
         let setting = Setting::new(machine, &Options::default(), Role::VgprLowering);
         for function in placer.functions().into_iter().filter(|function| function.has_allocas_in(space)) {
-            let (outcomes, rewritten) = place(&placer, function, &setting)?;
+            let (outcomes, rewritten) = place(&placer, function, &setting, None)?;
             outcomes.insist(rewritten.map_or(function, |(function, _)| function));
         }
         placer.delete_unused();
@@ -106,6 +109,8 @@ impl<'a> Job<'a> {
         } else if !self.optimizing || !function.is_optimized() {
             Err(Explanation::left("not-optimized", "the function is not optimised")
                 .advising("compile with -O1 or above"))
+        } else if measured::follows_plan(function) {
+            Err(Explanation::left("left-before", "an earlier run left it there, as the measured plan says"))
         } else if function.attribute(PLACED).is_some_and(|left| left == self.mark(placer, function)) {
             Err(Explanation::left("left-before", "an earlier run with the same options left it there"))
         } else {

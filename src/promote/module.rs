@@ -4,6 +4,7 @@
 
 use super::calls::{reachable, reaching};
 use super::launch::Launches;
+use super::measured::keeps_callees;
 use super::remarks::Outcomes;
 use super::{Job, PLACED, SPENT, place, spent_by};
 use crate::llvm::placement::{Function, Layout, Placer};
@@ -28,10 +29,18 @@ impl Job<'_> {
         let frame_attribute = target.shared.as_ref().and_then(|shared| shared.frame_attribute.as_deref());
         let layout =
             target.address_spaces.shared.zip(frame_attribute).and_then(|(space, key)| Layout::of(&placer, space, key));
-        let mut promotion = Promotion { job: self, layout, outcomes: HashMap::new(), changed: false };
+        let mut promotion =
+            Promotion { job: self, layout, outcomes: HashMap::new(), as_measured: HashSet::new(), changed: false };
         promotion.place_kernels(&placer)?;
         placer.delete_unused();
+        promotion.as_measured = reachable(&placer, placer.functions().into_iter().filter(|&it| keeps_callees(it)))
+            .into_iter()
+            .map(Function::name)
+            .collect();
         promotion.place_functions(&placer)?;
+        if let Some(warning) = self.measured.warning() {
+            self.unit.warning(&warning);
+        }
         report.functions = promotion.conclude(&placer);
         Ok(promotion.changed)
     }
@@ -43,6 +52,8 @@ struct Promotion<'a> {
     layout: Option<Layout<'a>>,
     /// By a function's place among the kernels, or among the other functions.
     outcomes: HashMap<(bool, usize), Outcomes>,
+    /// The names of the functions that a measured kernel calls.
+    as_measured: HashSet<String>,
     changed: bool,
 }
 
@@ -110,14 +121,18 @@ impl Promotion<'_> {
         role: Role,
     ) -> Result<Option<(Function<'p>, Candidate)>, String> {
         let key = (function.is_kernel(), number);
-        let (outcomes, rewritten) = match self.job.machine_for(placer, function) {
+        let mut machine = self.job.machine_for(placer, function);
+        if self.as_measured.contains(&function.name()) {
+            machine = Err(Explanation::left("measured", "a kernel that calls it was measured with it as it is"));
+        }
+        let (outcomes, rewritten) = match machine {
             Ok(machine) => {
                 let mut setting = self.job.setting(machine, function, role);
                 // Once laid out, dynamic shared memory may have a fixed start, which more static bytes would overrun.
                 if self.layout.is_some() && placer.surroundings(function).dynamic_shared {
                     setting.shared_budget = setting.shared_budget.and(Some(0));
                 }
-                place(placer, function, &setting)?
+                place(placer, function, &setting, self.job.ordered(placer, function, &setting)?)?
             }
             Err(excuse) => {
                 let findings = placer.analyse(function).into_findings();

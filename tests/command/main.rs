@@ -9,3 +9,4 @@ mod mutation;
 mod sandbox;
 mod target;
 mod threads;
+mod tune;

@@ -21,6 +21,7 @@ use crate::text::shortened;
 use crate::{Candidate, Plan, Setting, take};
 use shortlist::shortlist;
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub struct Measured {
@@ -28,7 +29,7 @@ pub struct Measured {
     /// Present during tuning.
     folder: Option<PathBuf>,
     /// The kernels whose entries were not followed, each with the cause.
-    unfollowed: RefCell<Vec<String>>,
+    unfollowed: RefCell<BTreeSet<String>>,
 }
 
 /// A kernel's identity, and what its front end can do.
@@ -62,6 +63,13 @@ impl Order<'_> {
             Self::Try(request) => request.and_then(|request| request.block_size),
         };
         Setting { block_size: hint.or(setting.block_size), ..setting }
+    }
+
+    pub fn moves_objects(&self) -> bool {
+        match self {
+            Self::Follow(entry) => entry.moves_anything(),
+            Self::Try(request) => request.is_some_and(|request| request.candidate.is_some()),
+        }
     }
 
     /// For a front end that can reshape.
@@ -116,7 +124,7 @@ impl Measured {
     }
 
     fn note(&self, kernel: &Kernel, cause: &str) {
-        self.unfollowed.borrow_mut().push(format!("{}: {cause}", shortened(kernel.name, 80)));
+        self.unfollowed.borrow_mut().insert(format!("{}: {cause}", shortened(kernel.name, 80)));
     }
 
     /// The one warning for the module.
@@ -127,11 +135,14 @@ impl Measured {
             1 => "It and one other kernel get".into(),
             count => format!("It and {count} other kernels get"),
         };
-        Some(format!("the plan does not fit {}. {others} the default until `scratch tune` is run again", unfollowed[0]))
+        Some(format!(
+            "the plan does not fit {}. {others} the default until `scratch tune` is run again",
+            unfollowed.first()?
+        ))
     }
 
     /// `setting` is [adjusted](Order::adjust). If the order is for reshaped code, `facts` are of that code, and
-    /// `reshaped` is the front end's own choice for it, or absent if that is to change nothing.
+    /// `reshaped` is the front end's own choice for it.
     ///
     /// Absent if the entry does not fit, so that the default applies.
     pub fn decide(
@@ -200,7 +211,7 @@ fn checked(entry: &Entry, facts: &Facts, setting: &Setting, may_share_spills: bo
         return Err("its spills cannot go to shared memory".into());
     }
     // Either makes the back end allocate registers anew, so the kernel needs its cap.
-    if entry.shared_spills || entry.reshaped {
+    if entry.shared_spills || (entry.reshaped && candidate.may_reshape) {
         candidate = candidate.of_reshaped_code();
     }
     Ok(Decision { candidate, shared_spills: entry.shared_spills })

@@ -61,7 +61,7 @@ impl Candidate {
 
     /// The same plan under a cap that was measured, and is known to be legal.
     pub(crate) fn capped_at(self, registers: u32) -> Self {
-        Self { cap: Some(registers), takes_registers: true, ..self }
+        Self { cap: Some(registers), takes_registers: true, may_reshape: true, ..self }
     }
 
     /// Loops are only reshaped in a kernel whose registers change anyway.
