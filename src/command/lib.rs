@@ -66,7 +66,7 @@ fn dispatch(arguments: Vec<OsString>, installation: &Installation) -> Result<u8>
         Command::Compile(arguments) => compile::run(&arguments, installation)?,
         Command::Explain(arguments) => explain::run(&arguments, installation)?,
         Command::Profile(arguments) => return Ok(scratch_tune::profile::run(&arguments)?),
-        Command::Tune(arguments) => scratch_tune::tune::run(&arguments, None)?,
+        Command::Tune(arguments) => scratch_tune::tune::run(&arguments, files::replace)?,
         Command::Target(command) => target::run(&command, installation)?,
         Command::PluginPath => plugin_path::run(installation)?,
         Command::Header => files::print(installation.llvm_for("the plugin's header")?.header())?,

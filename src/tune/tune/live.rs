@@ -7,6 +7,7 @@ use crate::profile::Collection;
 use crate::{Error, Result, at, show, temporary_folder};
 use indicatif::{ProgressBar, ProgressStyle};
 use scratch_planner::measured::{self, Trial};
+use std::ffi::OsString;
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
@@ -17,12 +18,15 @@ use std::time::{Duration, Instant};
 const SLOWEST: u32 = 10;
 const PATIENCE: Duration = Duration::from_secs(10);
 
+/// The module that runs a Python script with our hooks in its frameworks.
+const HOOKS: &str = "gpu_scratch";
+
 /// An error here is the program's, in the words of a [`Failure`], and does not end the search.
 type Verdict<T> = std::result::Result<T, String>;
 
 pub struct Live<'a> {
     arguments: &'a Arguments,
-    python_site: Option<&'a Path>,
+    program: Vec<OsString>,
     folder: tempfile::TempDir,
     /// Absent under `--time`.
     collection: Option<Collection>,
@@ -36,13 +40,13 @@ pub struct Live<'a> {
 }
 
 impl<'a> Live<'a> {
-    pub fn new(arguments: &'a Arguments, python_site: Option<&'a Path>) -> Result<Self> {
+    pub fn new(arguments: &'a Arguments) -> Result<Self> {
         let collection =
             if arguments.time.is_some() { None } else { Some(Collection::new(arguments.cupti.as_deref())?) };
         let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {msg}").expect("a valid template");
         Ok(Self {
             arguments,
-            python_site,
+            program: if arguments.build.is_none() { with_hooks(&arguments.program) } else { arguments.program.clone() },
             folder: temporary_folder()?,
             collection,
             interrupt: Interrupt::catch()?,
@@ -63,14 +67,9 @@ impl<'a> Live<'a> {
     }
 
     /// Tells the compilers that a command runs, be it a build or a program with a JIT, what to try.
-    fn instructed(&self, mut command: Command) -> Result<Command> {
+    fn instructed(&self, mut command: Command) -> Command {
         command.env(measured::VARIABLE, self.path("trial")).env("CCACHE_DISABLE", "1").env("SCCACHE_RECACHE", "1");
-        if let Some(site) = self.python_site {
-            let others = std::env::var_os("PYTHONPATH");
-            let folders = [site.to_owned()].into_iter().chain(others.iter().flat_map(std::env::split_paths));
-            command.env("PYTHONPATH", std::env::join_paths(folders).map_err(at(site))?);
-        }
-        Ok(command)
+        command
     }
 
     /// Does nothing if the trial is built already.
@@ -83,7 +82,7 @@ impl<'a> Live<'a> {
         if let Some(line) = &self.arguments.build {
             let (log, start) = (self.path("build"), Instant::now());
             let limit = self.stock_build.map(|stock| SLOWEST * (stock + PATIENCE));
-            match self.interrupt.run_logged(&mut self.instructed(process::shell(line))?, &log, limit)? {
+            match self.interrupt.run_logged(&mut self.instructed(process::shell(line)), &log, limit)? {
                 Some(status) if status.success() => self.stock_build.get_or_insert(start.elapsed()),
                 Some(status) => return Ok(Err(format!("does not build ({status}){}", last_lines(&log)))),
                 None => return Ok(Err("takes too long to build".into())),
@@ -94,8 +93,9 @@ impl<'a> Live<'a> {
     }
 
     fn run(&mut self) -> Result<Verdict<Run>> {
-        let Arguments { time, program, timeout, .. } = self.arguments;
-        let mut command = self.instructed(time.as_deref().map_or_else(|| process::program(program), process::shell))?;
+        let Arguments { time, timeout, .. } = self.arguments;
+        let mut command =
+            self.instructed(time.as_deref().map_or_else(|| process::program(&self.program), process::shell));
         if let Some(collection) = &self.collection {
             collection.attach(&mut command)?;
         }
@@ -138,7 +138,7 @@ impl<'a> Live<'a> {
 
     fn check(&self) -> Result<Verdict<()>> {
         let Some(line) = &self.arguments.check else { return Ok(Ok(())) };
-        let (mut command, log) = (self.instructed(process::shell(line))?, self.path("check"));
+        let (mut command, log) = (self.instructed(process::shell(line)), self.path("check"));
         command.env("SCRATCH_OUTPUT", self.path("output")).env("SCRATCH_STOCK_OUTPUT", self.path("stock-output"));
         Ok(match self.interrupt.run_logged(&mut command, &log, self.arguments.timeout)? {
             Some(status) if status.success() => Ok(()),
@@ -182,6 +182,24 @@ impl Bench for Live<'_> {
     }
 }
 
+/// Turns `python -u app.py` into `python -u -m gpu_scratch app.py`. Any other program stays as it is.
+fn with_hooks(program: &[OsString]) -> Vec<OsString> {
+    let mut words = program.to_vec();
+    let name = program.first().and_then(|first| Path::new(first).file_name()?.to_str());
+    let mut script = 1;
+    while let Some(option) = program.get(script).and_then(|word| word.to_str()?.strip_prefix('-'))
+        && !option.starts_with(['m', 'c'])
+    {
+        script += if matches!(option, "W" | "X") { 2 } else { 1 };
+    }
+    let is_python =
+        name.is_some_and(|name| name.trim_end_matches(|c: char| c == '.' || c.is_ascii_digit()) == "python");
+    if is_python && program.get(script).is_some_and(|word| word != "-c") && !program.contains(&HOOKS.into()) {
+        words.splice(script..script, ["-m".into(), HOOKS.into()]);
+    }
+    words
+}
+
 /// The last number that starts a word, so that `12.5ms` counts and `gfx942` does not.
 fn last_number(text: &str) -> Option<f64> {
     let mut words = text.rsplit(|c: char| c.is_whitespace() || "=:,;()[]{}\"\u{feff}".contains(c));
@@ -193,6 +211,18 @@ fn last_number(text: &str) -> Option<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_python_script_or_module_gets_the_hooks() {
+        let words = |line: &str| line.split(' ').map(OsString::from).collect::<Vec<_>>();
+        for (before, after) in [("python", "app.py -m"), ("env/bin/python3.12 -u -X dev", "-m app")] {
+            let hooked = words(&format!("{before} -m gpu_scratch {after}"));
+            assert_eq!([with_hooks(&words(&format!("{before} {after}"))), with_hooks(&hooked)], [&hooked[..]; 2]);
+        }
+        for other in ["./python-bench app.py", "python -c pass", "python -W"] {
+            assert_eq!(with_hooks(&words(other)), words(other));
+        }
+    }
 
     #[test]
     fn the_figure_is_the_last_number_that_starts_a_word() {

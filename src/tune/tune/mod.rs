@@ -66,11 +66,11 @@ fn duration(text: &str) -> std::result::Result<Duration, humantime::DurationErro
     text.trim().parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
 }
 
-/// `python_site` is a folder that turns our hooks on in a Python that has it on its path.
-pub fn run(arguments: &Arguments, python_site: Option<&Path>) -> Result<()> {
+/// `replace` writes a file whole or not at all.
+pub fn run(arguments: &Arguments, replace: fn(&Path, &[u8]) -> std::io::Result<()>) -> Result<()> {
     let output = &arguments.output;
     let earlier = if output.exists() { PlanFile::read(output).map_err(Error)? } else { PlanFile::default() };
-    let mut live = Live::new(arguments, python_site)?;
+    let mut live = Live::new(arguments)?;
     let mut path = output.clone().into_os_string();
     path.push(".journal");
     let path = Path::new(&path);
@@ -97,7 +97,7 @@ pub fn run(arguments: &Arguments, python_site: Option<&Path>) -> Result<()> {
         }
     })?;
 
-    replace(output, &earlier.updated(&conclusion.plan).to_string()).map_err(at(output))?;
+    replace(output, earlier.updated(&conclusion.plan).to_string().as_bytes()).map_err(at(output))?;
     if let Some(record) = &arguments.record {
         fs::copy(path, record).map_err(at(record))?;
     }
@@ -110,14 +110,6 @@ pub fn run(arguments: &Arguments, python_site: Option<&Path>) -> Result<()> {
     conclusion.warnings.iter().for_each(|warning| show::tell(&format!("warning: {warning}")));
     show::print(&table(&conclusion, arguments))?;
     built?.map_err(|cause| Error(format!("with the plan, the program {cause}")))
-}
-
-/// The file is whole at every moment, and a link to it stays one.
-fn replace(path: &Path, text: &str) -> std::io::Result<()> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.into());
-    let partial = path.with_extension("partial");
-    fs::write(&partial, text)?;
-    fs::rename(partial, path)
 }
 
 fn table(conclusion: &Conclusion, arguments: &Arguments) -> String {

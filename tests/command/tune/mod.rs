@@ -27,8 +27,10 @@ fn with_gpu() -> Sandbox {
     sandbox.write("k.cu", KERNEL);
     sandbox.write("program", PROGRAM);
     let cc = format!("clang-22 -std=c23 -I{:?} gpu.c", tools::cuda_home().join("include"));
-    let library = format!("mkdir lib; {cc} -DLIBRARY -shared -fPIC -Wl,-soname,libcuda.so.1 -o lib/libcuda.so.1");
-    sandbox.sh(&format!("{library}; ln -s libcuda.so.1 lib/libcupti.so; {cc} lib/libcuda.so.1 -o gpu")).succeeds();
+    let library = format!("mkdir lib; {cc} -shared -fPIC -Wl,-soname,libcuda.so.1 -o lib/libcuda.so.1");
+    sandbox
+        .sh(&format!("{library}; ln -s libcuda.so.1 lib/libcupti.so; {cc} -DPROGRAM lib/libcuda.so.1 -o gpu"))
+        .succeeds();
     sandbox
 }
 
