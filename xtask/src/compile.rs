@@ -4,7 +4,7 @@ mod amdgpu;
 pub mod back_end;
 mod cache;
 pub mod middle_end;
-mod nvptx;
+pub mod nvptx;
 pub mod target;
 
 use crate::{process, tools};
@@ -61,6 +61,8 @@ pub struct Usage {
     pub scalar_spills: u64,
     /// Waves a SIMD on AMDGPU, warps an SM on NVPTX.
     pub occupancy: Option<u64>,
+    /// The most threads that a block can be launched with, on NVPTX.
+    pub largest_block: Option<u64>,
 }
 
 impl Usage {

@@ -2,6 +2,8 @@
 
 mod device;
 mod generate;
+mod hazard;
+mod launches;
 pub mod platform;
 mod sanitize;
 pub mod second_run;
@@ -14,13 +16,14 @@ use crate::compile::target::Target;
 use crate::process::Jobs;
 use crate::tools::{self, Product};
 use anyhow::{Result, ensure};
-use setting::{BATCH, Setting};
+use setting::Setting;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Mutex;
 use trial::Trial;
 
+pub use hazard::Hazard;
 pub use tally::Tally;
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,9 +50,18 @@ pub struct Args {
     /// A built-in descriptor; repeat for several [default: each that suits --on]
     #[arg(long = "target", value_name = "NAME", value_parser = Target::named)]
     targets: Vec<Target>,
-    /// Also send one program in so many through check-llc; 0 sends none
+    /// Also send one program in so many through check-llc, and ten times as many of those amid a hazard; 0 sends none
     #[arg(long, value_name = "N", default_value_t = 100)]
     llc_every: u64,
+    /// Put every program amid this hazard [default: one batch in four, amid each in turn]
+    #[arg(long, value_enum, conflicts_with_all = ["on", "stress"])]
+    hazard: Option<Hazard>,
+    /// Fail a program whose back end takes this much more CPU time than stock's
+    #[arg(long, value_name = "SECONDS")]
+    most_extra_seconds: Option<f64>,
+    /// Programs to a batch, which shares a target and options; smaller batches vary those more, and run slower
+    #[arg(long, value_name = "N", default_value_t = 50, value_parser = clap::value_parser!(u64).range(1..))]
+    batch: u64,
     /// Take the programs from llvm-stress, and only compile them
     #[arg(long, conflicts_with = "on")]
     stress: bool,
@@ -112,14 +124,15 @@ pub fn campaign(product: &Product, args: &Args) -> Result<Tally> {
     ensure!(args.save.is_none() || args.on == Runner::Nvidia, "--save needs `--on nvidia`");
     let targets = setting::targets(&args.targets, args.on)?;
     let campaign = Campaign { product, args, tally: Mutex::default(), kinds_seen: Mutex::default() };
+    let size = args.batch;
     let end = args.seed.saturating_add(args.programs.unwrap_or(1000));
-    let batches: Vec<u64> = (args.seed / BATCH..end.div_ceil(BATCH)).collect();
-    args.jobs.map(&format!("batches of {BATCH} programs"), &batches, |&batch| {
+    let batches: Vec<u64> = (args.seed / size..end.div_ceil(size)).collect();
+    args.jobs.map(&format!("batches of {size} programs"), &batches, |&batch| {
         if campaign.has_failed_enough() {
             return Ok(());
         }
-        let seeds: Range<u64> = (batch * BATCH).max(args.seed)..(batch * BATCH).saturating_add(BATCH).min(end);
-        let setting = Setting::draw(batch, &targets, args.on != Runner::Host)?;
+        let seeds: Range<u64> = (batch * size).max(args.seed)..(batch * size).saturating_add(size).min(end);
+        let setting = Setting::draw(batch, &targets, args)?;
         Trial { campaign: &campaign, setting: &setting }.run(seeds)
     })?;
     Ok(campaign.count(std::mem::take))

@@ -41,6 +41,17 @@ pub enum Failure {
         before: u64,
         after: u64,
     },
+    /// A block that launched before is now refused.
+    SmallerBlocks {
+        kernel: String,
+        before: u64,
+        after: u64,
+    },
+    /// The kernel kept to `max-registers` without the plugin.
+    TooManyRegisters {
+        kernel: String,
+        registers: u64,
+    },
 }
 
 impl fmt::Display for Failure {
@@ -55,6 +66,12 @@ impl fmt::Display for Failure {
             }
             Self::AddedSpills { selector, kernel, before, after } => {
                 write!(f, "{}{kernel} spills {after} B, up from {before} B", under(selector))
+            }
+            Self::SmallerBlocks { kernel, before, after } => {
+                write!(f, "blocks shrink: {kernel} takes {after} threads, down from {before}")
+            }
+            Self::TooManyRegisters { kernel, registers } => {
+                write!(f, "the register limit is exceeded: {kernel} has {registers}")
             }
         }
     }
@@ -76,8 +93,14 @@ pub fn check_rewrite(
     options: &str,
     cache: &Cache,
 ) -> Result<Report> {
-    let policy = options.rsplit(';').find_map(|option| option.strip_prefix("policy="));
-    let may_spill = policy == Some("eliminate") || options.split(';').any(|option| option.starts_with("home="));
+    let option = |key: &str| options.rsplit(';').find_map(|option| option.strip_prefix(key)?.strip_prefix('='));
+    let number = |key| option(key).and_then(|value| value.parse().ok());
+    let allowed = Allowed {
+        spills: option("policy") == Some("eliminate") || option("home").is_some(),
+        block: number("max-block-size"),
+        registers: number("max-registers"),
+    };
+    let target = &Target { register_limit: allowed.registers, ..*target };
     let claims = rewritten.as_ref().map_or(&[][..], |optimised| &optimised.scratch_free);
     let mut report = Report { comparisons: Vec::new(), failures: Vec::new() };
     for &selector in Selector::all_for(target) {
@@ -86,7 +109,7 @@ pub fn check_rewrite(
             Err(rejection) => Ok(Err(rejection.clone())),
         };
         let comparison = Comparison { selector, before: compile(stock)?, after: compile(rewritten)? };
-        report.failures.extend(comparison.failures(claims, may_spill));
+        report.failures.extend(comparison.failures(claims, &allowed));
         report.comparisons.push(comparison);
     }
     // The verifier's word counts even on a module that no back end takes.
@@ -96,8 +119,15 @@ pub fn check_rewrite(
     Ok(report)
 }
 
+/// What the options let the plugin give up, or hold it to.
+struct Allowed {
+    spills: bool,
+    block: Option<u64>,
+    registers: Option<u64>,
+}
+
 impl Comparison {
-    fn failures(&self, claims: &[String], may_spill: bool) -> Vec<Failure> {
+    fn failures(&self, claims: &[String], allowed: &Allowed) -> Vec<Failure> {
         let selector = self.selector;
         let after = match (&self.before, &self.after) {
             (_, Ok(after)) => after,
@@ -111,18 +141,22 @@ impl Comparison {
             }
         }
         for (kernel, before) in self.before.iter().flat_map(|compiled| &compiled.kernels) {
-            let kernel = kernel.clone();
-            match after.kernels.get(&kernel) {
-                None => failures.push(Failure::KernelLost { kernel }),
-                Some(after) if after.spills > before.spills && !may_spill => {
-                    failures.push(Failure::AddedSpills {
-                        selector,
-                        kernel,
-                        before: before.spills,
-                        after: after.spills,
-                    });
-                }
-                Some(_) => {}
+            let kernel = || kernel.clone();
+            let Some(after) = after.kernels.get(&kernel()) else {
+                failures.push(Failure::KernelLost { kernel: kernel() });
+                continue;
+            };
+            if after.spills > before.spills && !allowed.spills {
+                let (before, after) = (before.spills, after.spills);
+                failures.push(Failure::AddedSpills { selector, kernel: kernel(), before, after });
+            }
+            if let (Some(before), Some(after)) = (before.largest_block, after.largest_block)
+                && after < before.min(allowed.block.unwrap_or(before))
+            {
+                failures.push(Failure::SmallerBlocks { kernel: kernel(), before, after });
+            }
+            if allowed.registers.is_some_and(|limit| before.registers <= limit && after.registers > limit) {
+                failures.push(Failure::TooManyRegisters { kernel: kernel(), registers: after.registers });
             }
         }
         failures

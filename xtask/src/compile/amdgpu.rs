@@ -25,6 +25,7 @@ pub fn read_usage(assembly: &str) -> Result<BTreeMap<String, Usage>> {
             spills: 4 * number("vgpr_spill_count")?,
             scalar_spills: 4 * number("sgpr_spill_count")?,
             occupancy: occupancies.get(name.as_str()).copied(),
+            largest_block: None,
         };
         Ok((name, usage))
     });

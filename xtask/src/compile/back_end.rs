@@ -48,7 +48,7 @@ pub fn compile(
     if target.family == Family::Spirv {
         llc.arg("-filetype=obj");
     }
-    let settings = format!("llc {:?}", llc.get_args());
+    let settings = format!("llc {:?} {:?}", llc.get_args(), target.register_limit);
     cache.get_or(ir.as_bytes(), &settings, || match stage("llc", &mut llc, ir.as_bytes())? {
         Ok(finished) => finish(&finished.stdout, finished.cpu_seconds, target),
         Err(rejection) => Ok(Err(rejection)),

@@ -22,10 +22,12 @@ pub struct Target {
     /// The `-mcpu` to compile for. A family's cautious descriptor gets a processor with none of its own.
     pub processor: Option<&'static str>,
     pub family: Family,
+    /// What the user passes to `ptxas` as `-maxrregcount`.
+    pub register_limit: Option<u64>,
 }
 
 const fn target(name: &'static str, processor: &'static str, family: Family) -> Target {
-    Target { name, processor: Some(processor), family }
+    Target { name, processor: Some(processor), family, register_limit: None }
 }
 
 pub const ALL: [Target; 10] = [
@@ -37,8 +39,8 @@ pub const ALL: [Target; 10] = [
     target("sm_80", "sm_80", Family::Nvptx { warps: 64, shared: 164 << 10, reserved: 1 << 10 }),
     target("sm_90", "sm_90", Family::Nvptx { warps: 64, shared: 228 << 10, reserved: 1 << 10 }),
     target("nvptx64", "sm_75", Family::Nvptx { warps: 32, shared: 64 << 10, reserved: 0 }),
-    Target { name: "spirv64", processor: None, family: Family::Spirv },
-    Target { name: "host", processor: None, family: Family::Host },
+    Target { name: "spirv64", processor: None, family: Family::Spirv, register_limit: None },
+    Target { name: "host", processor: None, family: Family::Host, register_limit: None },
 ];
 
 impl Target {

@@ -24,12 +24,14 @@ mod accesses;
 mod calls;
 mod code;
 mod control;
+mod hazards;
 mod kernels;
 mod objects;
 mod pointers;
 mod streams;
 mod values;
 
+use super::hazard::Hazard;
 use super::platform::Platform;
 use crate::simulate::{Family, Layout};
 use code::Code;
@@ -45,6 +47,7 @@ pub struct Rules {
     pub on_device: bool,
     /// Most accesses should be of the few kinds that the VGPR address space takes.
     pub simple_accesses: bool,
+    pub hazard: Option<Hazard>,
 }
 
 /// All that decides a program.
@@ -54,19 +57,31 @@ pub struct Recipe {
     pub left_out: BTreeSet<u64>,
 }
 
+#[derive(Default)]
 pub struct Program {
     pub recipe: Recipe,
     /// Its symbols begin with its seed, so programs can share a module.
     pub definitions: String,
+    /// Definitions that can be compiled apart, and the declarations that the others then need.
+    pub library: String,
+    pub imports: String,
     pub kernels: Vec<Kernel>,
     /// The parts that could be left out, each before those within it.
     pub parts: Vec<u64>,
+}
+
+impl Program {
+    pub fn size(&self) -> usize {
+        self.definitions.len() + self.library.len()
+    }
 }
 
 /// A kernel takes two buffers, a word and perhaps an aggregate.
 pub struct Kernel {
     pub name: String,
     pub block: [u32; 3],
+    /// The most threads that its attributes allow.
+    pub bound: u32,
     pub aggregate_bytes: Option<usize>,
 }
 
@@ -89,12 +104,15 @@ pub fn generate(rules: &Rules, recipe: Recipe) -> Program {
         platform: &rules.platform,
         layout: Layout::parse(rules.platform.layout),
         random: Rng::with_seed(scramble(recipe.seed, 0)),
-        program: Program { recipe, definitions: String::new(), kernels: Vec::new(), parts: Vec::new() },
+        program: Program { recipe, ..Program::default() },
         code: Code::default(),
         symbols: 0,
         depth: 0,
     };
-    generator.kernels();
+    match rules.hazard {
+        Some(hazard) => generator.amid(hazard),
+        None => generator.kernels(),
+    }
     generator.program
 }
 

@@ -1,16 +1,15 @@
 //! The target, descriptor, options and passes that a batch of programs shares.
 
-use super::Runner;
 use super::generate::Rules;
+use super::hazard::Hazard;
 use super::platform::Platform;
+use super::{Args, Runner};
 use crate::compile::target::{self, Family, Target};
 use anyhow::{Result, ensure};
+use clap::ValueEnum;
 use fastrand::Rng;
 use std::io::Write;
 use tempfile::NamedTempFile;
-
-/// Programs to a module: enough to hide the cost of starting `opt`.
-pub const BATCH: u64 = 50;
 
 #[derive(Clone, Copy)]
 pub struct Pipeline {
@@ -79,20 +78,31 @@ pub fn targets(chosen: &[Target], runner: Runner) -> Result<Vec<Target>> {
     Ok(if chosen.is_empty() { target::ALL.into_iter().filter(suits).collect() } else { chosen.to_vec() })
 }
 
+/// One batch in four of those for the interpreter has a hazard, each in its turn.
+fn hazard(batch: u64, targets: &[Target], args: &Args) -> Option<Hazard> {
+    let all = Hazard::value_variants();
+    let next = all[(batch / 4) as usize % all.len()];
+    let is_due = batch % 4 == 3 && args.on == Runner::Host && !args.stress;
+    args.hazard.or((is_due && targets.iter().any(|target| next.suits(target))).then_some(next))
+}
+
 fn weighted<T: Copy>(random: &mut Rng, choices: &[(u32, T)]) -> T {
     let tickets: Vec<T> = choices.iter().flat_map(|&(weight, choice)| (0..weight).map(move |_| choice)).collect();
     tickets[random.usize(..tickets.len())]
 }
 
 impl Setting {
-    pub fn draw(batch: u64, targets: &[Target], on_device: bool) -> Result<Self> {
+    pub fn draw(batch: u64, targets: &[Target], args: &Args) -> Result<Self> {
+        let (hazard, on_device) = (hazard(batch, targets, args), args.on != Runner::Host);
+        let targets: Vec<_> = targets.iter().filter(|target| hazard.is_none_or(|it| it.suits(target))).collect();
+        ensure!(!targets.is_empty(), "that hazard does not arise on these targets");
         let random = &mut Rng::with_seed(Rng::with_seed(!batch).u64(..));
-        let target = targets[random.usize(..targets.len())];
+        let target = *targets[random.usize(..targets.len())];
         let promise = weighted(random, &[(6, None), (1, Some(32)), (1, Some(100)), (2, Some(128)), (1, Some(256))]);
         let budget = weighted(random, &[(8, None), (1, Some(0)), (1, Some(2048)), (1, Some(16384))]);
         let policy = weighted(random, &[(1, "speed"), (2, "eliminate")]);
         let home = weighted(random, &[(8, None), (5, Some("registers")), (6, Some("shared"))]);
-        let options = [
+        let mut options = vec![
             Some(format!("policy={policy}")),
             home.map(|home| format!("home={home}")),
             promise.map(|size| format!("max-block-size={size}")),
@@ -107,6 +117,13 @@ impl Setting {
             })
             .collect();
         let simple_accesses = target.family == Family::Amdgpu && random.u32(0..8) == 0;
+        let hint = weighted(random, &[(9, None), (1, Some(32)), (1, Some(128)), (1, Some(256))]);
+        options.push(
+            hint.filter(|size| promise.is_none_or(|most| *size <= most)).map(|size| format!("block-size={size}")),
+        );
+        if hazard == Some(Hazard::RegisterLimit) {
+            options.push(Some(format!("max-registers={}", weighted(random, &[(2, 32), (1, 40), (1, 56), (1, 96)]))));
+        }
         if simple_accesses {
             // A plain vector would be preferred, and under a tight budget the lowering may rightly refuse.
             overrides = vec!["registers.vgpr-space = true".into(), "registers.vector-words = []".into()];
@@ -124,6 +141,7 @@ impl Setting {
                 largest_block: promise.unwrap_or(1024),
                 on_device,
                 simple_accesses,
+                hazard,
             },
             descriptor,
         })

@@ -25,5 +25,5 @@ pub fn program(rules: &Rules, seed: u64) -> Result<Program> {
             None => definitions += &format!("{line}\n"),
         }
     }
-    Ok(Program { recipe: Recipe { seed, ..Recipe::default() }, definitions, kernels: Vec::new(), parts: Vec::new() })
+    Ok(Program { recipe: Recipe { seed, ..Recipe::default() }, definitions, ..Program::default() })
 }

@@ -1,6 +1,7 @@
 //! Takes a batch of programs through the passes and the checks, then finds and shrinks those that fail.
 
 use super::generate::{Program, Recipe, generate};
+use super::hazard::Hazard;
 use super::second_run::{CHANGED, unchanged};
 use super::setting::Setting;
 use super::{Campaign, Runner, device, stress};
@@ -53,7 +54,8 @@ impl Trial<'_> {
         for group in programs.chunks(if args.on == Runner::Pocl { 5 } else { programs.len().max(1) }) {
             self.sift(group)?;
         }
-        for program in programs.iter().filter(|it| args.llc_every > 0 && it.recipe.seed % args.llc_every == 0) {
+        let every = if self.setting.rules.hazard.is_some() { args.llc_every.div_ceil(10) } else { args.llc_every };
+        for program in programs.iter().filter(|it| every > 0 && it.recipe.seed % every == 0) {
             match self.through_back_ends(program)? {
                 Ok(compiled) => self.campaign.count(|tally| tally.compiled += u64::from(compiled)),
                 Err(fault) => self.report(program, fault, |smaller| Ok(self.through_back_ends(smaller)?.err()))?,
@@ -101,8 +103,8 @@ impl Trial<'_> {
         Ok(())
     }
 
-    fn module(&self, programs: &[Program]) -> String {
-        let definitions: String = programs.iter().map(|program| program.definitions.as_str()).collect();
+    pub(super) fn module(&self, programs: &[Program]) -> String {
+        let definitions: String = programs.iter().flat_map(|it| [it.library.as_str(), &it.definitions]).collect();
         self.setting.rules.platform.module(&definitions)
     }
 
@@ -158,6 +160,9 @@ impl Trial<'_> {
     /// Uses the built-in descriptor, since a random one may promise what the hardware lacks. Tells whether any back
     /// end took the program.
     fn through_back_ends(&self, program: &Program) -> Result<Finding<bool>> {
+        if self.setting.rules.hazard == Some(Hazard::Linked) {
+            return self.links(program);
+        }
         let (module, Setting { target, options, .. }) = (self.module(std::slice::from_ref(program)), self.setting);
         let (plugin, cache) = (&self.campaign.product.plugin, Cache::temporary()?);
         let rewritten = middle_end::with_plugin(module.as_bytes(), target, plugin, options)?;
@@ -170,6 +175,9 @@ impl Trial<'_> {
             println!("Program {} needs {}: {failure}", program.recipe.seed, WHOLE_REGISTERS[0]);
             self.campaign.count(|tally| tally.need_whole_registers += 1);
             return Ok(Ok(false));
+        }
+        if let (Ok(before), Ok(after)) = (&stock, &rewritten) {
+            sound!(self.keeps_its_launch(before, after, &report));
         }
         Ok(match report.failures.first() {
             Some(failure) => Err(format!("check-llc at -O3, {failure}")),
@@ -193,7 +201,7 @@ impl Trial<'_> {
                 let mut recipe = current.recipe.clone();
                 recipe.left_out.insert(part);
                 let smaller = generate(&self.setting.rules, recipe);
-                if smaller.definitions.len() < current.definitions.len()
+                if smaller.size() < current.size()
                     && let Some(found) = test(&smaller)?.filter(|found| kind_of(found) == kind)
                 {
                     (smallest, fault, progress) = (Some(smaller), found, true);
@@ -212,13 +220,20 @@ impl Trial<'_> {
             text += &format!("; Block of {}: {:?}\n", kernel.name, kernel.block);
         }
         fs::create_dir_all(folder)?;
+        if let [Program { library, imports, definitions, .. }] = programs
+            && !library.is_empty()
+        {
+            for (role, part) in [("caller", format!("{imports}{definitions}")), ("callee", library.clone())] {
+                fs::write(path.with_extension(format!("{role}.ll")), self.setting.rules.platform.module(&part))?;
+            }
+        }
         fs::write(&path, text + &self.module(programs))?;
         println!("FAILED program {seed} on {}: {fault}\n  see {}", self.setting.target.name, path.display());
         Ok(())
     }
 }
 
-fn same_results(programs: &[Program], before: &str, after: &str) -> Result<()> {
+pub(super) fn same_results(programs: &[Program], before: &str, after: &str) -> Result<()> {
     let (before, after) = (Module::parse(before)?, Module::parse(after)?);
     for program in programs {
         for kernel in &program.kernels {

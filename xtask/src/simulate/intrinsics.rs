@@ -87,10 +87,33 @@ impl Thread<'_> {
         Ok(())
     }
 
-    /// Inline assembly. Empty text hands its operands back.
-    pub fn assembly(&mut self, text: &str, arguments: &[Argument], lanes: &mut Vec<Lane>) -> Result<()> {
-        ensure!(text.is_empty(), "this inline assembly is not simulated");
-        lanes.extend(arguments.iter().flat_map(|argument| self.frame.get(&argument.value)));
+    /// The few pieces of inline assembly that the tests and the fuzzer write. Empty text hands its operands back.
+    pub fn assembly(
+        &mut self,
+        text: &str,
+        arguments: &[Argument],
+        memory: &mut Memory,
+        lanes: &mut Vec<Lane>,
+    ) -> Result<()> {
+        if text.is_empty() {
+            lanes.extend(arguments.iter().flat_map(|argument| self.frame.get(&argument.value)));
+        } else if text.starts_with("bar.sync") {
+            (self.at_barrier, self.meets_any_barrier) = (true, false);
+        } else if let [address] = arguments
+            && (text.contains("ld.local.u32") || text.starts_with("flat_load_dword"))
+        {
+            let pointer = self.frame.known(&address.value, "an address")?;
+            let is_private = matches!(Segment::locate(pointer), Some((Segment::Private, ..)));
+            ensure!(is_private || !text.contains("ld.local"), "assembly takes an address for private that is not");
+            let mut image = [None; 4];
+            memory.read(Request { pointer, space: 0, align: 4, volatile: false, atomic: false }, &mut image)?;
+            lanes.push(image.iter().rev().try_fold(0, |word, byte| Some(word << 8 | u128::from((*byte)?))));
+        } else {
+            // These touch nothing that the IR can see.
+            let is_inert = ["s_nop", "{ .shared", "call"].iter().any(|start| text.starts_with(start));
+            ensure!(is_inert, "this inline assembly is not simulated");
+            lanes.push(Some(0));
+        }
         Ok(())
     }
 

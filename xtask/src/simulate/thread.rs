@@ -127,7 +127,7 @@ impl<'a> Thread<'a> {
                 self.frame.set(&instruction.result, lanes)
             }
             Operation::Call(Callee::Assembly(text), arguments) => {
-                self.assembly(text, arguments, lanes)?;
+                self.assembly(text, arguments, memory, lanes)?;
                 self.frame.set(&instruction.result, lanes)
             }
             Operation::Return(value) => self.leave(value.as_ref(), memory),

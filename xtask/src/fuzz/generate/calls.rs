@@ -31,10 +31,14 @@ impl Generator<'_> {
     pub(super) fn function(&mut self, result: &str, signature: &str, hash: &str, body: impl FnOnce(&mut Self)) {
         let linkage = self.one_of(&["internal", "internal", "internal", "dso_local"]);
         let inlining = self.one_of(&["noinline", "noinline", "alwaysinline", ""]);
+        let header = format!("{linkage} {} {result} {signature} {inlining}", self.platform.function_convention);
+        self.function_as(&header, hash, body);
+    }
+
+    pub(super) fn function_as(&mut self, header: &str, hash: &str, body: impl FnOnce(&mut Self)) {
         let outer = std::mem::replace(&mut self.code, Code::starting_with(hash));
         self.nested(body);
-        let header = format!("{linkage} {} {result} {signature} {inlining}", self.platform.function_convention);
-        self.program.definitions += &std::mem::replace(&mut self.code, outer).finish(&header, "");
+        self.program.definitions += &std::mem::replace(&mut self.code, outer).finish(header, "");
     }
 
     pub(super) fn call(&mut self) -> Option<()> {

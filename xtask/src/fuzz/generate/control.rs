@@ -155,6 +155,14 @@ impl<'a> Generator<'a> {
         });
     }
 
+    /// Repeats `test` until what it gives holds.
+    pub(super) fn until(&mut self, test: impl FnOnce(&mut Self) -> String) {
+        self.cycle(|g, _, _| {
+            let holds = test(g);
+            (Vec::new(), define!(g, "xor i1 {holds}, true"))
+        });
+    }
+
     fn trips(&mut self, most: i64) -> String {
         if self.chance(50) { most.to_string() } else { self.number(1..=most) }
     }

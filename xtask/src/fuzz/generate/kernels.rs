@@ -5,9 +5,12 @@ use super::code::Code;
 use super::pointers::Pointer;
 use super::values::{BUFFER_ALIGN, FIRST_RESULT};
 use super::{Generator, Kernel};
+use crate::fuzz::hazard::Hazard;
 use crate::fuzz::platform::{Bound, GLOBAL, SHARED};
 use crate::simulate::{Family, Type};
 
+/// What every kernel takes.
+pub const PARAMETERS: &str = "ptr addrspace(1) %all.in, ptr addrspace(1) %all.out, i32 %uniform";
 /// Bytes of the kernel's own shared memory for each thread, if it has any.
 const SHARED_BYTES: u64 = 12;
 /// CUDA's limit on a block's third dimension.
@@ -15,6 +18,7 @@ const DEEPEST_BLOCK: u32 = 64;
 
 /// A kernel's fourth parameter.
 struct Aggregate {
+    ty: String,
     declaration: String,
     bytes: u64,
     /// Where the kernel can read it.
@@ -43,7 +47,7 @@ impl Generator<'_> {
         symbol
     }
 
-    fn work(&mut self) {
+    pub(super) fn work(&mut self) {
         let global = self.optional(|g| g.chance(12).then(|| g.global_region()));
         self.code.regions.extend(global);
         let objects = self.one_of(&[1, 1, 1, 2, 2, 3]);
@@ -56,12 +60,14 @@ impl Generator<'_> {
 
     /// Only in a kernel's own outermost statements, which all threads reach.
     fn barrier(&mut self) -> Option<()> {
-        let call = match self.platform.family {
-            Family::Amdgpu => "llvm.amdgcn.s.barrier()",
-            Family::Nvptx => "llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)",
-            Family::Spirv | Family::Host => return None,
-        };
-        (self.depth == 0 && self.chance(15)).then(|| put!(self, "call void @{call}"))
+        (self.depth == 0 && !self.is_spirv() && self.chance(15)).then(|| self.meet())
+    }
+
+    pub(super) fn meet(&mut self) {
+        match self.platform.family {
+            Family::Amdgpu => put!(self, "call void @llvm.amdgcn.s.barrier()"),
+            _ => put!(self, "call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)"),
+        }
     }
 
     fn global_region(&mut self) -> Pointer {
@@ -69,26 +75,55 @@ impl Generator<'_> {
         self.region(name, GLOBAL, FIRST_RESULT - BUFFER_ALIGN, BUFFER_ALIGN)
     }
 
-    fn kernel(&mut self, body: impl FnOnce(&mut Self)) {
-        let (name, (bound, block)) = (self.symbol("kernel"), self.launch());
+    pub(super) fn kernel(&mut self, body: impl FnOnce(&mut Self)) {
+        let (name, launch) = (self.symbol("kernel"), self.launch());
+        self.kernel_as(&name, launch, body);
+    }
+
+    /// Gives the type of the kernel's aggregate, if it takes one.
+    pub(super) fn kernel_as(
+        &mut self,
+        name: &str,
+        (bound, block): (Bound, [u32; 3]),
+        body: impl FnOnce(&mut Self),
+    ) -> Option<String> {
         self.code = Code::starting_with("%thread");
-        let aggregate = self.optional(|g| g.chance(12).then(|| g.aggregate()));
+        let aggregate = match self.rules.hazard {
+            // An aggregate passed as a value is what has the passes replace a kernel.
+            Some(Hazard::CalledKernel) => Some(self.aggregate(100)),
+            _ => self.optional(|g| g.chance(12).then(|| g.aggregate(35))),
+        };
         let shared = self.optional(|g| g.chance(4).then(|| g.shared_region(block)));
         self.code.regions.extend(shared.into_iter().chain(aggregate.as_ref().map(|it| it.region.clone())));
         body(self);
         put!(self, "store i32 {}, ptr addrspace(1) %out, align 4", self.code.hash);
         put!(self, "ret void");
+        let threads = match bound {
+            Bound::None => 1024,
+            Bound::AtMost(threads) => threads,
+            Bound::Exactly(block) => block.iter().product(),
+        };
+        let more = match (self.rules.hazard, bound) {
+            (Some(Hazard::CuMode), _) => "\"target-features\"=\"+cumode\"".into(),
+            // Resident blocks, which limit the registers of all that the kernel calls.
+            (Some(Hazard::Linked), Bound::AtMost(_)) if self.chance(50) => {
+                format!("\"nvvm.minctasm\"=\"{}\"", (1024 / threads.next_multiple_of(32)).min(16))
+            }
+            _ => String::new(),
+        };
         let header = format!(
-            "{} void @{name}(ptr addrspace(1) %all.in, ptr addrspace(1) %all.out, i32 %uniform{}) {}",
+            "{} void @{name}({PARAMETERS}{}) {more} {}",
             self.platform.kernel_convention,
             aggregate.as_ref().map_or(String::new(), |it| format!(", {}", it.declaration)),
             self.platform.kernel_attributes(bound),
         );
         self.program.definitions += &std::mem::take(&mut self.code).finish(&header, &self.platform.prologue());
-        self.program.kernels.push(Kernel { name, block, aggregate_bytes: aggregate.map(|it| it.bytes as usize) });
+        let aggregate_bytes = aggregate.as_ref().map(|it| it.bytes as usize);
+        self.program.kernels.push(Kernel { name: name.into(), block, bound: threads, aggregate_bytes });
+        aggregate.map(|it| it.ty)
     }
 
-    fn launch(&mut self) -> (Bound, [u32; 3]) {
+    pub(super) fn launch(&mut self) -> (Bound, [u32; 3]) {
         let limit = self.one_of(&[1, 24, 32, 64, 64, 96, 100, 128, 128, 256, 256, 512, 1024]);
         let most = limit.min(self.rules.largest_block);
         let size = if self.chance(60) { most } else { self.random.u32(1..=most) };
@@ -107,10 +142,10 @@ impl Generator<'_> {
         )
     }
 
-    fn aggregate(&mut self) -> Aggregate {
+    fn aggregate(&mut self, percent_as_value: u32) -> Aggregate {
         let ty = Type::array(self.random.usize(1..=12), self.integer_of(&[8, 16, 32, 32, 64]));
         let (bytes, align, constant) = (ty.size, ty.align, self.platform.constant);
-        let (declaration, mut region) = match (self.platform.family, self.chance(35)) {
+        let (declaration, mut region) = match (self.platform.family, self.chance(percent_as_value)) {
             (Family::Amdgpu | Family::Nvptx, true) => {
                 let copy = self.plain_object(&ty.to_string(), bytes, align);
                 put!(self, "store {ty} %argument, {copy}, align {align}");
@@ -137,7 +172,7 @@ impl Generator<'_> {
             }
         };
         region.writable &= self.chance(50);
-        Aggregate { declaration, bytes, region }
+        Aggregate { ty: ty.to_string(), declaration, bytes, region }
     }
 
     fn shared_region(&mut self, block: [u32; 3]) -> Pointer {
