@@ -17,6 +17,9 @@ use std::path::PathBuf;
 pub use judge::{Comparison, Failure, Report, check_module, check_rewrite};
 
 const EACH_POLICY: [&str; 3] = ["policy=off", "policy=speed", "policy=eliminate;max-block-size=128"];
+/// Each differs only in a few sizes from a descriptor that is checked.
+const CLOSE_RELATIVES: [&str; 9] =
+    ["sm_75", "sm_86", "sm_89", "sm_90a", "sm_100", "gfx908", "gfx1030", "gfx1151", "gfx1201"];
 
 #[derive(clap::Args, Default)]
 pub struct Args {
@@ -25,7 +28,7 @@ pub struct Args {
     /// Check the third-party corpus
     #[arg(long)]
     pub corpus: bool,
-    /// A built-in descriptor; repeat for several [default: each that fits the input]
+    /// A built-in descriptor; repeat for several [default: one of each kind that fits the input]
     #[arg(long = "target", value_name = "NAME", value_parser = Target::named)]
     pub targets: Vec<Target>,
     /// The plugin's options; repeat for several [default: each policy, `eliminate` with max-block-size=128]
@@ -58,7 +61,7 @@ pub fn check(product: &Product, mut args: Args) -> Result<()> {
         args.options = EACH_POLICY.map(str::to_owned).to_vec();
     }
     if args.targets.is_empty() {
-        args.targets = target::ALL.to_vec();
+        args.targets = target::all().filter(|target| !CLOSE_RELATIVES.contains(&target.name)).collect();
     }
     let inputs = if args.paths.is_empty() { input::of_the_tests()? } else { input::named(&args.paths)? };
     let pairs = inputs.iter().flat_map(|input| args.targets.iter().map(move |&target| (input, target)));

@@ -1,6 +1,5 @@
 //! Takes a module through stock `opt`, `llc` and the vendor's tools, and reads what each kernel costs.
 
-mod amdgpu;
 pub mod back_end;
 mod cache;
 pub mod middle_end;

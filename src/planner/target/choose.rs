@@ -1,6 +1,6 @@
 //! Picks the descriptor for a module.
 
-use super::{Descriptor, TargetError, builtin_names, load};
+use super::{Descriptor, TargetError, builtin_names, load, nearest};
 use crate::options::Options;
 use std::sync::LazyLock;
 
@@ -33,12 +33,32 @@ pub fn choose(
             return Err(TargetError(format!("target {name:?} is for {wanted}, but the module is for {triple:?}")));
         }
     }
-    let exact = family.iter().find(|d| processor.is_some_and(|processor| d.serves(processor)));
-    let descriptor = match exact.or_else(|| family.iter().find(|d| d.name == architecture)) {
+    let named = |name: &str| family.iter().find(|d| d.name == name);
+    let descriptor = match processor.and_then(nearest).and_then(named).or_else(|| named(architecture)) {
         Some(&descriptor) => descriptor.clone(),
         None => load("host")?,
     };
+    if options.deny == Some(true) {
+        ensure_served(triple, &descriptor)?;
+    }
     Ok(Choice { descriptor, named: false })
+}
+
+/// Fails for a GPU's module that `target` would only treat as a CPU's. Compiling one does no harm, but a verdict on
+/// its scratch would be empty.
+fn ensure_served(triple: &str, target: &Descriptor) -> Result<(), TargetError> {
+    let found = architecture(triple);
+    let instead = match found {
+        _ if !target.triple.is_empty() => return Ok(()),
+        "nvptx" => "nvptx64",
+        "spir" | "spir64" | "spirv" | "spirv32" => "spirv64",
+        "r600" => "amdgcn",
+        _ => return Ok(()),
+    };
+    Err(TargetError(format!(
+        "no built-in descriptor serves {found}, so its private memory is not examined; compile for {instead}, or name \
+         a descriptor that extends it and sets `triple`"
+    )))
 }
 
 fn architecture(triple: &str) -> &str {
@@ -52,10 +72,10 @@ impl Descriptor {
         architecture(&self.triple)
     }
 
-    /// `sm_90a` is `sm_90` with more instructions.
+    /// Whether its figures are that processor's own. `sm_100a` and `sm_100f` are `sm_100` with more instructions.
     pub fn serves(&self, processor: &str) -> bool {
         processor == self.processor
-            || (processor.starts_with("sm_") && processor.strip_suffix('a') == Some(&self.processor))
+            || (processor.starts_with("sm_") && processor.strip_suffix(['a', 'f']) == Some(&self.processor))
     }
 }
 
@@ -80,8 +100,11 @@ mod tests {
     fn the_module_chooses() {
         for (triple, processor, name) in [
             ("amdgcn-amd-amdhsa", Some("gfx942"), "gfx942"),
-            ("amdgcn-amd-amdhsa", Some("gfx1030"), "amdgcn"),
-            ("nvptx64-nvidia-cuda", Some("sm_90a"), "sm_90"),
+            ("amdgcn-amd-amdhsa", Some("gfx1103"), "gfx1030"),
+            ("amdgcn-amd-amdhsa", Some("gfx9999"), "amdgcn"),
+            ("amdgcn-amd-amdhsa", Some("sm_90"), "amdgcn"),
+            ("nvptx64-nvidia-cuda", Some("sm_75"), "sm_75"),
+            ("nvptx64-nvidia-cuda", Some("sm_103f"), "sm_100"),
             ("nvptx64-nvidia-nvcl", None, "nvptx64"),
             ("spirv64v1.3-unknown-unknown", None, "spirv64"),
             ("x86_64-pc-linux-gnu", Some("x86-64"), "host"),
@@ -89,6 +112,22 @@ mod tests {
         ] {
             assert_eq!(chosen(triple, processor, "", "").as_deref(), Ok(name), "{triple}");
         }
+    }
+
+    #[test]
+    fn a_relative_keeps_its_own_processor() {
+        let relative = load("sm_121").unwrap();
+        assert_eq!((relative.name.as_str(), relative.processor.as_str()), ("sm_120", "sm_121"));
+        assert!(load("sm_122").is_err());
+    }
+
+    #[test]
+    fn deny_does_not_pass_a_gpu_that_nothing_serves() {
+        for triple in ["nvptx-nvidia-cuda", "spir64-unknown-unknown", "spirv32v1.2-unknown-unknown"] {
+            assert_eq!(chosen(triple, None, "", "").as_deref(), Ok("host"));
+            assert!(chosen(triple, None, "deny", "").unwrap_err().contains("no built-in descriptor serves"));
+        }
+        assert_eq!(chosen("x86_64-pc-linux-gnu", None, "deny", "").as_deref(), Ok("host"));
     }
 
     #[test]

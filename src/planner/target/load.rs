@@ -41,7 +41,15 @@ pub fn builtin_names() -> impl Iterator<Item = &'static str> {
     BUILTIN.iter().map(|&(name, _)| name)
 }
 
-/// Loads a built-in descriptor by name, or a `.toml` file.
+/// The name of the built-in descriptor for a processor: its own, else its nearest relative's.
+pub fn nearest(processor: &str) -> Option<&'static str> {
+    static RELATIVES: LazyLock<BTreeMap<String, Vec<String>>> =
+        LazyLock::new(|| toml::from_str(include_str!("../targets/common/relatives.toml")).expect("these are lists"));
+    let is_relative = |name: &str| RELATIVES.get(name).is_some_and(|list| list.iter().any(|it| it == processor));
+    builtin_names().find(|name| *name == processor || is_relative(name))
+}
+
+/// Loads a built-in descriptor by its name or a processor's, or a `.toml` file.
 pub fn load(name: &str) -> Result<Descriptor, TargetError> {
     Layers::read(name)?.descriptor()
 }
@@ -138,6 +146,13 @@ impl Source {
             return Ok(Self { label: format!("<built-in {name}>"), path: None, text: text.to_owned() });
         }
         let path = folder.join(name);
+        if let Some(relative) = nearest(name)
+            && !path.is_file()
+        {
+            // The relative's PTX version may be too old, and LLVM knows the least that will do.
+            let text = format!("extends = {relative:?}\nprocessor = {name:?}\nfeatures = \"\"\n");
+            return Ok(Self { label: format!("<built-in {name}>"), path: None, text });
+        }
         if !name.contains(['.', '/']) && !path.is_file() {
             let (hint, name) = (suggestion(name, builtin_names()), shortened(name, 100));
             return Err(format!("no built-in target is named {name:?} (see `scratch target list`){hint}"));

@@ -3,6 +3,7 @@
 use crate::compile::target::{self, Family, Target};
 use crate::tools::{self, run};
 use anyhow::{Context, Result, bail, ensure};
+use scratch_planner::target::nearest;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -32,7 +33,11 @@ pub fn named(paths: &[PathBuf]) -> Result<Vec<Input>> {
         ensure!(!files.is_empty(), "{} holds no .{} file", path.display(), EXTENSIONS.join(", ."));
         for file in files {
             let input = Input::read(&file)?;
-            ensure!(target::ALL.iter().any(|t| input.fits(t)), "{} names no triple that has a descriptor", input.name);
+            ensure!(
+                target::all().any(|target| input.fits(&target)),
+                "{} names no triple that has a descriptor",
+                input.name
+            );
             inputs.push(input);
         }
     }
@@ -96,12 +101,12 @@ impl Input {
 
     pub fn fits(&self, target: &Target) -> bool {
         match &self.source {
-            Source::Case => matches!(target.family, Family::Amdgpu | Family::Nvptx { .. }),
-            Source::Cuda => matches!(target.family, Family::Nvptx { .. }),
+            Source::Case => matches!(target.family, Family::Amdgpu | Family::Nvptx),
+            Source::Cuda => target.family == Family::Nvptx,
             Source::Ir { text, triples } => {
-                // A module built for one processor takes that one's descriptor, else its family's cautious one.
+                // A module built for one processor takes that one's descriptor.
                 let processor = quoted(text, "\"target-cpu\"=\"").filter(|_| target.processor.is_some());
-                let descriptor = processor.map(|name| Target::named(name).map_or(target.architecture(), |t| t.name));
+                let descriptor = processor.map(|name| nearest(name).unwrap_or(target.architecture()));
                 triples.iter().any(|triple| triple.starts_with(target.architecture()))
                     && descriptor.is_none_or(|name| name == target.name)
             }
@@ -134,7 +139,7 @@ impl Input {
             }
         }
         if !is_amdgpu {
-            clang.arg("--cuda-feature=+ptx80");
+            clang.arg(format!("--cuda-feature={}", target.descriptor.features));
         }
         Ok(run(&mut clang)?.stdout)
     }

@@ -1,9 +1,10 @@
 //! Stock `llc`, then `ptxas` or `spirv-val` where they apply.
 
 use super::target::{Family, Target};
-use super::{Cache, Usage, Verdict, amdgpu, nvptx, stage};
+use super::{Cache, Usage, Verdict, nvptx, stage};
 use crate::tools;
-use anyhow::Result;
+use anyhow::{Context, Result};
+use scratch_explain::figures::{Figures, amdgpu};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::process::Command;
@@ -59,8 +60,8 @@ pub fn compile(
 pub fn finish(code: &[u8], llc_seconds: f64, target: &Target) -> Result<Verdict<Compiled>> {
     let compiled = |kernels, vendor_seconds| Compiled { kernels, llc_seconds, vendor_seconds };
     Ok(match target.family {
-        Family::Amdgpu => Ok(compiled(amdgpu::read_usage(&String::from_utf8_lossy(code))?, 0.0)),
-        Family::Nvptx { .. } => {
+        Family::Amdgpu => Ok(compiled(amdgpu_usage(&String::from_utf8_lossy(code))?, 0.0)),
+        Family::Nvptx => {
             let ptx = String::from_utf8_lossy(code);
             nvptx::assemble(&ptx, target)?.map(|(kernels, seconds)| compiled(kernels, seconds))
         }
@@ -68,4 +69,21 @@ pub fn finish(code: &[u8], llc_seconds: f64, target: &Target) -> Result<Verdict<
             .map(|finished| compiled(BTreeMap::new(), finished.cpu_seconds)),
         Family::Host => Ok(compiled(BTreeMap::new(), 0.0)),
     })
+}
+
+fn amdgpu_usage(assembly: &str) -> Result<BTreeMap<String, Usage>> {
+    let usage = |figures: Figures| {
+        Some(Usage {
+            scratch: figures.scratch_bytes?,
+            dynamic_stack: figures.dynamic_stack,
+            shared: figures.shared_bytes?,
+            registers: figures.registers?,
+            spills: figures.spilled_bytes.unwrap_or(0),
+            scalar_spills: figures.scalar_spilled_bytes.unwrap_or(0),
+            occupancy: figures.occupancy,
+            largest_block: None,
+        })
+    };
+    let kernels = amdgpu::read(assembly).into_iter();
+    kernels.map(|(name, figures)| Ok((name, usage(figures).context("llc's figures are incomplete")?))).collect()
 }

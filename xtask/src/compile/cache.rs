@@ -48,7 +48,7 @@ impl Cache {
 }
 
 /// Raise when a stored result would be computed or read differently.
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 
 fn key(input: &[u8], settings: &str) -> String {
     let stamp = |tool: &Path| fs::metadata(tool).ok().map(|file| (file.len(), file.modified().ok()));

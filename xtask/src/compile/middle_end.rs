@@ -171,7 +171,7 @@ fn read_remarks(yaml: &str, optimised: &mut Optimised) {
 }
 
 /// A YAML scalar's text.
-pub(super) fn unquote(scalar: &str) -> String {
+fn unquote(scalar: &str) -> String {
     let scalar = scalar.trim();
     let quoted = scalar.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\''));
     quoted.map_or_else(|| scalar.to_owned(), |text| text.replace("''", "'"))

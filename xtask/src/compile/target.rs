@@ -1,96 +1,69 @@
 //! The built-in descriptors, as the stock tools name them.
 
 use anyhow::{Context, Result};
+use scratch_planner::target::{Descriptor, builtin_names, load};
+use std::sync::LazyLock;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
     Amdgpu,
-    /// With the warps and the bytes of shared memory that one SM holds, and those it reserves for each block.
-    Nvptx {
-        warps: u64,
-        shared: u64,
-        reserved: u64,
-    },
+    Nvptx,
     Spirv,
     Host,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub struct Target {
     /// The descriptor's name.
     pub name: &'static str,
-    /// The `-mcpu` to compile for. A family's cautious descriptor gets a processor with none of its own.
+    /// The `-mcpu` to compile for.
     pub processor: Option<&'static str>,
     pub family: Family,
+    pub descriptor: &'static Descriptor,
     /// What the user passes to `ptxas` as `-maxrregcount`.
     pub register_limit: Option<u64>,
 }
 
-const fn target(name: &'static str, processor: &'static str, family: Family) -> Target {
-    Target { name, processor: Some(processor), family, register_limit: None }
+pub fn all() -> impl Iterator<Item = Target> {
+    static DESCRIPTORS: LazyLock<Vec<Descriptor>> = LazyLock::new(|| builtin_names().flat_map(load).collect());
+    DESCRIPTORS.iter().map(|descriptor| Target {
+        name: &descriptor.name,
+        processor: (!descriptor.processor.is_empty()).then_some(&descriptor.processor),
+        family: Family::of_triple(&descriptor.triple),
+        descriptor,
+        register_limit: None,
+    })
 }
 
-pub const ALL: [Target; 10] = [
-    target("gfx90a", "gfx90a", Family::Amdgpu),
-    target("gfx942", "gfx942", Family::Amdgpu),
-    target("gfx1100", "gfx1100", Family::Amdgpu),
-    target("gfx1200", "gfx1200", Family::Amdgpu),
-    target("amdgcn", "gfx900", Family::Amdgpu),
-    target("sm_80", "sm_80", Family::Nvptx { warps: 64, shared: 164 << 10, reserved: 1 << 10 }),
-    target("sm_90", "sm_90", Family::Nvptx { warps: 64, shared: 228 << 10, reserved: 1 << 10 }),
-    target("nvptx64", "sm_75", Family::Nvptx { warps: 32, shared: 64 << 10, reserved: 0 }),
-    Target { name: "spirv64", processor: None, family: Family::Spirv, register_limit: None },
-    Target { name: "host", processor: None, family: Family::Host, register_limit: None },
-];
+impl Family {
+    pub fn of_triple(triple: &str) -> Self {
+        let known = [("amdgcn", Self::Amdgpu), ("nvptx", Self::Nvptx), ("spir", Self::Spirv)];
+        known.into_iter().find(|(prefix, _)| triple.starts_with(prefix)).map_or(Self::Host, |(_, family)| family)
+    }
+}
 
 impl Target {
     pub fn named(name: &str) -> Result<Self> {
-        let found = ALL.into_iter().find(|target| target.name == name);
-        found.with_context(|| format!("unknown target `{name}`; choose from {}", ALL.map(|t| t.name).join(", ")))
+        let names = || builtin_names().collect::<Vec<_>>().join(", ");
+        all().find(|it| it.name == name).with_context(|| format!("unknown target `{name}`; choose from {}", names()))
     }
 
     /// The architecture that its triples begin with.
     pub fn architecture(&self) -> &'static str {
-        match self.family {
-            Family::Amdgpu => "amdgcn",
-            Family::Nvptx { .. } => "nvptx64",
-            Family::Spirv => "spirv64",
-            Family::Host => std::env::consts::ARCH,
-        }
+        if self.family == Family::Host { std::env::consts::ARCH } else { self.descriptor.architecture() }
     }
 
     pub fn triple(&self) -> String {
-        let system = match self.family {
-            Family::Amdgpu => "amd-amdhsa",
-            Family::Nvptx { .. } => "nvidia-cuda",
-            Family::Spirv => "unknown-unknown",
-            Family::Host => "unknown-linux-gnu",
-        };
-        format!("{}-{system}", self.architecture())
+        match self.family {
+            Family::Host => format!("{}-unknown-linux-gnu", self.architecture()),
+            _ => self.descriptor.triple.clone(),
+        }
     }
 
     /// The flags that select it in `opt` and `llc`.
     pub fn flags(&self) -> Vec<String> {
-        let mut flags: Vec<_> = self.processor.iter().map(|processor| format!("-mcpu={processor}")).collect();
-        if matches!(self.family, Family::Nvptx { .. }) {
-            flags.push("-mattr=+ptx80".to_owned());
-        }
-        flags
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::tools;
-
-    #[test]
-    fn every_built_in_descriptor_is_listed() -> Result<()> {
-        let descriptors = tools::files_under(&tools::root().join("targets"), &["toml"])?;
-        assert!(!descriptors.is_empty());
-        for path in descriptors {
-            Target::named(&path.file_stem().unwrap_or_default().to_string_lossy())?;
-        }
-        Ok(())
+        let features = &self.descriptor.features;
+        let processor = self.processor.map(|processor| format!("-mcpu={processor}"));
+        processor.into_iter().chain((!features.is_empty()).then(|| format!("-mattr={features}"))).collect()
     }
 }

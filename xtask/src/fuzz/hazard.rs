@@ -26,7 +26,7 @@ pub enum Hazard {
 
 impl Hazard {
     pub fn suits(self, target: &Target) -> bool {
-        let (is_nvptx, is_amdgpu) = (matches!(target.family, Family::Nvptx { .. }), target.family == Family::Amdgpu);
+        let (is_nvptx, is_amdgpu) = (target.family == Family::Nvptx, target.family == Family::Amdgpu);
         match self {
             Self::CalledKernel | Self::Linked | Self::Optix | Self::RegisterLimit => is_nvptx,
             Self::Assembly | Self::GridBarrier | Self::DynamicShared | Self::Growth => is_nvptx || is_amdgpu,

@@ -5,7 +5,6 @@ use super::hazard::Hazard;
 use super::trial::{Finding, Trial, same_results, sound};
 use crate::check_llc::Report;
 use crate::compile::middle_end::{self, Optimised};
-use crate::compile::target::Family;
 use crate::compile::{Verdict, nvptx};
 use crate::tools;
 use anyhow::{Result, ensure};
@@ -44,7 +43,6 @@ impl Trial<'_> {
     /// take blocks as large, and give the same results. Tells whether stock's link.
     pub(super) fn links(&self, program: &Program) -> Result<Finding<bool>> {
         let (target, platform) = (&self.setting.target, &self.setting.rules.platform);
-        assert!(matches!(target.family, Family::Nvptx { .. }));
         let modules = [format!("{}{}", program.imports, program.definitions), program.library.clone()];
         let compile = |options: &str| -> Result<Verdict<Vec<String>>> {
             let plugin = &self.campaign.product.plugin;

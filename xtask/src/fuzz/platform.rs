@@ -47,8 +47,7 @@ pub fn pointer_type(space: u32) -> String {
 
 impl Platform {
     pub fn of(target: &Target) -> Self {
-        let triple = target.triple();
-        let family = Family::of_triple(&triple);
+        let (triple, family) = (target.triple(), target.family);
         let (layout, private, generic, constant, kernel_convention, function_convention) = match family {
             Family::Amdgpu => (AMDGPU_LAYOUT, 5, 0, 4, "amdgpu_kernel", "ccc"),
             Family::Nvptx => (NVPTX_LAYOUT, 0, 0, 4, "ptx_kernel", "ccc"),

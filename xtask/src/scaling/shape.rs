@@ -101,9 +101,7 @@ impl Writer {
                 r#""amdgpu-flat-work-group-size"="1,128""#,
                 "call i32 @llvm.amdgcn.workitem.id.x()",
             ),
-            Family::Nvptx { .. } => {
-                (0, "ptx_kernel", r#""nvvm.maxntid"="128""#, "call i32 @llvm.nvvm.read.ptx.sreg.tid.x()")
-            }
+            Family::Nvptx => (0, "ptx_kernel", r#""nvvm.maxntid"="128""#, "call i32 @llvm.nvvm.read.ptx.sreg.tid.x()"),
             Family::Spirv => (0, "spir_kernel", "", "load i32, ptr addrspace(1) %data"),
             Family::Host => (0, "", "", "load i32, ptr addrspace(1) %data"),
         };

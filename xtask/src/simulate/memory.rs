@@ -4,16 +4,9 @@
 //! stray address lands in no object, and starts at an address with exactly the alignment that it asked for.
 
 use super::ir::Variable;
+pub use crate::compile::target::Family;
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::BTreeMap;
-
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Family {
-    Amdgpu,
-    Nvptx,
-    Spirv,
-    Host,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Segment {
@@ -56,11 +49,6 @@ impl Segment {
 }
 
 impl Family {
-    pub fn of_triple(triple: &str) -> Self {
-        let known = [("amdgcn", Self::Amdgpu), ("nvptx", Self::Nvptx), ("spir", Self::Spirv)];
-        known.into_iter().find(|(prefix, _)| triple.starts_with(prefix)).map_or(Self::Host, |(_, family)| family)
-    }
-
     /// The segment that an address space's pointers are offsets into; other spaces hold generic addresses.
     pub(super) fn segment(self, space: u32) -> Option<Segment> {
         match (self, space) {
