@@ -7,7 +7,8 @@ use std::{env, fs};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const LLVM_MAJOR: &str = "22";
+const USUAL_LLVM: &str = "22";
+const SUPPORTED_LLVMS: std::ops::RangeInclusive<u32> = 20..=22;
 const ARCHIVE: &str = "libscratch_cpp.a";
 const BINDINGS: &str = "ffi.rs";
 /// The symbols that the plugin's C++ takes from its host's LLVM, one a line.
@@ -25,11 +26,12 @@ fn main() -> ExitCode {
 
 fn build() -> Result<()> {
     println!("cargo::rerun-if-changed=cpp");
-    for variable in ["LLVM_SYS_221_PREFIX", "CXX", "CXXFLAGS"] {
+    for variable in ["LLVM_CONFIG", "LLVM_SYS_221_PREFIX", "CXX", "CXXFLAGS"] {
         println!("cargo::rerun-if-env-changed={variable}");
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let llvm_config = find_llvm_config()?;
+    describe_llvm(&llvm_config, &out)?;
     native::provide(&llvm_config, &out)?;
     if cfg!(feature = "cli") && !cfg!(clippy) && env::var("PROFILE")? == "release" {
         embed_plugin(&out)?;
@@ -37,10 +39,14 @@ fn build() -> Result<()> {
         fs::write(out.join("embedded-plugin"), "")?;
     }
 
-    // Only a search path: the plugin must use its host's LLVM, so programs opt in with `link_llvm!`.
+    // Only a script that names LLVM's libraries: the plugin must use its host's, so programs opt in with `link_llvm!`.
+    let files = run(Command::new(&llvm_config).args(["--libfiles", "--system-libs"]))?;
+    let word = |word: &str| if word.starts_with('-') { format!("{word} ") } else { format!("\"{word}\" ") };
+    let files: String = files.split_whitespace().map(word).collect();
+    fs::write(out.join("libscratch_llvm.so"), format!("GROUP({files})\n"))?;
     let libraries = query(&llvm_config, "--libdir")?;
     println!("cargo::rustc-link-search=native={libraries}");
-    println!("cargo::rustc-link-arg-bins=-Wl,-rpath,{libraries}");
+    println!("cargo::rustc-link-arg=-Wl,-rpath,{libraries}");
     if !cfg!(clippy) {
         println!("cargo::rustc-link-search=native={}", out.display());
         println!("cargo::rustc-link-lib=static=scratch_cpp");
@@ -190,15 +196,49 @@ fn embed_plugin(out: &Path) -> Result<()> {
     Ok(())
 }
 
+/// The one that `LLVM_CONFIG` names, else LLVM 22's.
 fn find_llvm_config() -> Result<PathBuf> {
+    if let Some(named) = env::var_os("LLVM_CONFIG") {
+        return Ok(named.into());
+    }
     let candidates = match env::var_os("LLVM_SYS_221_PREFIX") {
         Some(prefix) => vec![Path::new(&prefix).join("bin/llvm-config")],
-        None => vec![format!("llvm-config-{LLVM_MAJOR}").into(), "llvm-config".into()],
+        None => vec![format!("llvm-config-{USUAL_LLVM}").into(), "llvm-config".into()],
     };
-    let is_right = |path: &PathBuf| query(path, "--version").is_ok_and(|v| v.split('.').next() == Some(LLVM_MAJOR));
+    let is_right = |path: &PathBuf| query(path, "--version").is_ok_and(|v| v.split('.').next() == Some(USUAL_LLVM));
     candidates.into_iter().find(is_right).ok_or_else(|| {
-        format!("LLVM {LLVM_MAJOR} not found: install llvm-{LLVM_MAJOR}-dev or set LLVM_SYS_221_PREFIX").into()
+        format!(
+            "LLVM {USUAL_LLVM} not found: install llvm-{USUAL_LLVM}-dev, or set LLVM_CONFIG to a host's llvm-config"
+        )
+        .into()
     })
+}
+
+/// Writes what Rust must know of the host: its version, and the form of its description of a plugin.
+fn describe_llvm(llvm_config: &Path, out: &Path) -> Result<()> {
+    let version = query(llvm_config, "--version")?;
+    let mut numbers = version.split('.').map_while(|number| number.parse::<u32>().ok());
+    let (Some(major), Some(minor)) = (numbers.next().filter(|major| SUPPORTED_LLVMS.contains(major)), numbers.next())
+    else {
+        let (oldest, newest) = SUPPORTED_LLVMS.into_inner();
+        return Err(
+            format!("{} is LLVM {version}, but only {oldest} to {newest} will do", llvm_config.display()).into()
+        );
+    };
+    // A snapshot of LLVM 22 may have either place, and either version of the interface.
+    let include = PathBuf::from(query(llvm_config, "--includedir")?);
+    let header = ["Plugins", "Passes"]
+        .iter()
+        .find_map(|folder| fs::read_to_string(include.join(format!("llvm/{folder}/PassPlugin.h"))).ok())
+        .ok_or_else(|| format!("{} lacks LLVM's headers: install its development package", include.display()))?;
+    let interface = header.lines().find_map(|line| line.strip_prefix("#define LLVM_PLUGIN_API_VERSION "));
+    let interface = interface.ok_or("PassPlugin.h states no version")?;
+    let later_hooks = usize::from(header.contains("PreCodeGenCallback"));
+    let constants = format!(
+        "pub const MAJOR: u32 = {major};\npub const MINOR: u32 = {minor};\n\
+         pub const PLUGIN_INTERFACE: u32 = {interface};\npub const LATER_HOOKS: usize = {later_hooks};\n"
+    );
+    Ok(fs::write(out.join("llvm.rs"), constants)?)
 }
 
 fn query(llvm_config: &Path, flag: &str) -> Result<String> {

@@ -2,6 +2,7 @@
 
 #include "driver.h"
 
+#include <llvm-c/Core.h>
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/Bitcode/BitcodeReader.h>
@@ -16,6 +17,7 @@
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/SourceMgr.h>
+#include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Triple.h>
 
 #include <mutex>
@@ -104,6 +106,16 @@ private:
   DenseSet<const Constant *> Seen;
 };
 
+/// Empty if there is no back end.
+std::string layoutOfBackEnd(const Triple &Parsed) {
+  LLVMTargetRef BackEnd = nullptr;
+  if (LLVMGetTargetFromTriple(Parsed.str().c_str(), &BackEnd, nullptr))
+    return "";
+  std::unique_ptr<TargetMachine> Machine(reinterpret_cast<TargetMachine *>(LLVMCreateTargetMachine(
+      BackEnd, Parsed.str().c_str(), "", "", LLVMCodeGenLevelNone, LLVMRelocPIC, LLVMCodeModelDefault)));
+  return Machine ? Machine->createDataLayout().getStringRepresentation() : "";
+}
+
 } // namespace
 
 LLVMModuleRef scratch_read_module(LLVMContextRef Context, scratch_text Name, scratch_text Bytes,
@@ -114,7 +126,7 @@ LLVMModuleRef scratch_read_module(LLVMContextRef Context, scratch_text Name, scr
       return std::nullopt;
     if (Defaults.data_layout.size != 0)
       return toRef(Defaults.data_layout).str();
-    return Triple(Named.empty() ? toRef(Defaults.triple) : Named).computeDataLayout();
+    return layoutOfTriple(Triple(Named.empty() ? toRef(Defaults.triple) : Named), layoutOfBackEnd);
   });
   // The text parser needs a terminated buffer.
   std::unique_ptr<MemoryBuffer> Buffer = MemoryBuffer::getMemBufferCopy(toRef(Bytes), toRef(Name));
@@ -128,7 +140,7 @@ LLVMModuleRef scratch_read_module(LLVMContextRef Context, scratch_text Name, scr
     return nullptr;
   }
   if (Read->getTargetTriple().empty())
-    Read->setTargetTriple(Triple(toRef(Defaults.triple)));
+    LLVMSetTarget(wrap(Read.get()), toRef(Defaults.triple).str().c_str());
   return wrap(Read.release());
 }
 

@@ -2,7 +2,6 @@
 
 #include "driver.h"
 
-#include <llvm/Analysis/RuntimeLibcallInfo.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/LegacyPassManager.h>
@@ -23,8 +22,14 @@ TargetMachine *machineOf(LLVMTargetMachineRef Machine) { return reinterpret_cast
 std::unique_ptr<MCSubtargetInfo> subtargetOf(scratch_text Name) {
   Triple Parsed(toRef(Name));
   std::string Ignored;
-  const Target *BackEnd = TargetRegistry::lookupTarget(Parsed, Ignored);
-  return std::unique_ptr<MCSubtargetInfo>(BackEnd ? BackEnd->createMCSubtargetInfo(Parsed, "", "") : nullptr);
+  auto Find = [&](const auto &T) -> decltype(TargetRegistry::lookupTarget(T, Ignored)) {
+    return TargetRegistry::lookupTarget(T, Ignored);
+  };
+  const Target *BackEnd = withTriple(Parsed, Find);
+  auto Create = [&](const auto &T) -> decltype(BackEnd->createMCSubtargetInfo(T, "", "")) {
+    return BackEnd->createMCSubtargetInfo(T, "", "");
+  };
+  return std::unique_ptr<MCSubtargetInfo>(BackEnd ? withTriple(Parsed, Create) : nullptr);
 }
 
 } // namespace
@@ -58,6 +63,8 @@ void scratch_list_unknown_triple_parts(scratch_text Name, scratch_sink Parts) {
   Check(Parsed.getVendor() != Triple::UnknownVendor, Parsed.getVendorName());
   Check(Parsed.getOS() != Triple::UnknownOS, Parsed.getOSName());
 }
+
+bool scratch_is_intrinsic(scratch_text Name) { return intrinsicNamed(toRef(Name)) != Intrinsic::not_intrinsic; }
 
 void scratch_demangle_symbol(scratch_text Symbol, scratch_sink Name) { put(Name, demangle(toRef(Symbol))); }
 
@@ -103,8 +110,9 @@ bool scratch_generate_code(LLVMModuleRef Wrapped, LLVMTargetMachineRef Machine, 
   {
     raw_svector_ostream Stream(Code);
     legacy::PassManager PM;
-    PM.add(new TargetLibraryInfoWrapperPass(M.getTargetTriple()));
-    PM.add(new RuntimeLibraryInfoWrapper(M.getTargetTriple()));
+    Triple Parsed(M.getTargetTriple());
+    PM.add(new TargetLibraryInfoWrapperPass(Parsed));
+    addRuntimeLibraryInfo(PM, Parsed);
     CodeGenFileType Kind = Object ? CodeGenFileType::ObjectFile : CodeGenFileType::AssemblyFile;
     if (machineOf(Machine)->addPassesToEmitFile(PM, Stream, nullptr, Kind))
       return false;

@@ -347,6 +347,7 @@ void scratch_list_unknown_triple_parts(scratch_text triple, scratch_sink parts);
 /* Puts the source form of a C++ symbol, and any other name as it is. */
 void scratch_demangle_symbol(scratch_text symbol, scratch_sink name);
 /* Returns false, and puts the cause, if `layout` is not a data layout. */
+bool scratch_is_intrinsic(scratch_text name);
 bool scratch_check_data_layout(scratch_text layout, scratch_sink error);
 
 /* What a module is taken to have when it names no triple or no data layout. An empty layout means the triple's. */

@@ -20,7 +20,14 @@ public:
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) const {
     scratch_unit Unit{M, MAM, MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager()};
-    bool Changed = Hooks.run_pass(Hooks.session, toText(Text), Optimizing, &Unit);
+    CurrentForm Form(M);
+    if (Form.changedCode())
+      Unit.FAM.clear();
+    bool Changed = Hooks.run_pass(Hooks.session, toText(Text), Optimizing, &Unit) || Form.changedCode();
+    if (Form.restore()) {
+      Unit.FAM.clear();
+      Changed = true;
+    }
     return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 

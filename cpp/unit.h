@@ -1,6 +1,7 @@
 #ifndef SCRATCH_UNIT_H
 #define SCRATCH_UNIT_H
 
+#include "compat.h"
 #include "ffi.h"
 
 #include <llvm/IR/Module.h>

@@ -12,8 +12,8 @@ mod repair;
 
 pub use scratch_planner::{options, report, target, text};
 
-/// The only major version of LLVM that this library works with.
-pub const LLVM_MAJOR: u32 = 22;
+/// The major version of LLVM that this build works with: 22, unless `LLVM_CONFIG` chose another.
+pub const LLVM_MAJOR: u32 = llvm::built_for::MAJOR;
 
 /// Links LLVM into a program that uses this library. The library cannot do so itself, since as a plugin it must use
 /// its host's LLVM.
@@ -21,7 +21,7 @@ pub const LLVM_MAJOR: u32 = 22;
 macro_rules! link_llvm {
     () => {
         #[allow(unsafe_code)]
-        #[link(name = "LLVM-22")]
+        #[link(name = "scratch_llvm")]
         unsafe extern "C" {}
     };
 }

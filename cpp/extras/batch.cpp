@@ -36,7 +36,7 @@ std::vector<Batch> findBatches(Function &F, scratch_placer &Placer, ArrayRef<Obj
   for (const Object &Obj : Objects)
     if (Obj.isRewritable()) {
       Rewritable.push_back(&Obj);
-      Private.insert_range(Obj.Pointers);
+      insertAll(Private, Obj.Pointers);
     }
   auto WritesElsewhere = [&](Instruction &I) {
     auto *Store = dyn_cast<StoreInst>(&I);

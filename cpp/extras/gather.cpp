@@ -53,7 +53,8 @@ void gather(ArrayRef<BasicBlock *> Trips) {
   SmallVector<BranchInst *> Tests;
   for (BasicBlock *Trip : drop_end(Trips))
     Tests.push_back(cast<BranchInst>(Trip->getTerminator()));
-  SmallPtrSet<BasicBlock *, 8> Later(from_range, drop_begin(Trips));
+  SmallPtrSet<BasicBlock *, 8> Later;
+  insertAll(Later, drop_begin(Trips));
   Later.insert(SplitBlock(Trips.front(), &At));
   Instruction *End = Trips.front()->getTerminator();
   Value *Runs = nullptr;

@@ -16,9 +16,10 @@ namespace {
 
 std::optional<AtomicRMWInst::BinOp> updateOf(const Instruction &I) {
   if (auto *Choice = dyn_cast<MinMaxIntrinsic>(&I)) {
+    bool IsMin = ICmpInst::isLT(Choice->getPredicate());
     if (Choice->isSigned())
-      return Choice->isMin() ? AtomicRMWInst::Min : AtomicRMWInst::Max;
-    return Choice->isMin() ? AtomicRMWInst::UMin : AtomicRMWInst::UMax;
+      return IsMin ? AtomicRMWInst::Min : AtomicRMWInst::Max;
+    return IsMin ? AtomicRMWInst::UMin : AtomicRMWInst::UMax;
   }
   switch (I.getOpcode()) {
   case Instruction::Add:

@@ -131,7 +131,7 @@ scratch_surroundings scratch_placer::surroundings(Function &F) {
   Result.cannot_duplicate = Own.CannotDuplicate;
   Result.callee_object_bytes = Tree.ObjectBytes;
   // The rest only matters for shared memory, and for the arguments of kernels.
-  if (!F.hasKernelCallingConv())
+  if (!isKernel(F))
     return Result;
   Result.callee_object_bytes = SaturatingAdd(Tree.ObjectBytes, Tree.PassedBytes);
   Result.unknown_callee = Tree.UnknownCallee;

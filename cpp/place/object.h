@@ -3,6 +3,7 @@
 #ifndef SCRATCH_PLACE_OBJECT_H
 #define SCRATCH_PLACE_OBJECT_H
 
+#include "compat.h"
 #include "ffi.h"
 
 #include <llvm/ADT/BitVector.h>

@@ -42,7 +42,7 @@ void scratch_placer_free(scratch_placer *Placer) {
   delete Placer;
 }
 
-bool scratch_is_kernel(LLVMValueRef F) { return unwrap<Function>(F)->hasKernelCallingConv(); }
+bool scratch_is_kernel(LLVMValueRef F) { return isKernel(*unwrap<Function>(F)); }
 
 bool scratch_is_optimized(LLVMValueRef F) { return !unwrap<Function>(F)->hasOptNone(); }
 
@@ -71,7 +71,7 @@ uint64_t scratch_fingerprint(LLVMValueRef F) { return StructuralHash(*unwrap<Fun
 void scratch_delete_unused(scratch_placer *Placer) {
   while (!Placer->FormerCallees.empty()) {
     auto *F = cast_or_null<Function>(static_cast<Value *>(Placer->FormerCallees.pop_back_val()));
-    if (!F || !F->use_empty() || !F->isDiscardableIfUnused() || F->hasComdat() || F->hasKernelCallingConv())
+    if (!F || !F->use_empty() || !F->isDiscardableIfUnused() || F->hasComdat() || isKernel(*F))
       continue;
     append_range(Placer->FormerCallees, Placer->summary(*F).Callees);
     Placer->forget(*F);

@@ -22,7 +22,7 @@ bool numbersShared(const User &V, unsigned SharedSpace) {
 
 /// Anything derived from a kernel's argument or a global is no private object, but a loaded or passed pointer may be.
 bool isOutside(const Value *Base, const Function &F) {
-  return isa<GlobalValue>(Base) || (isa<Argument>(Base) && F.hasKernelCallingConv());
+  return isa<GlobalValue>(Base) || (isa<Argument>(Base) && isKernel(F));
 }
 
 /// Whether V may point into an object whose address has escaped.

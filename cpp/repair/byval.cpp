@@ -85,7 +85,7 @@ private:
       const auto *Call = dyn_cast<CallBase>(Mention.getUser());
       return (Call && Call->isCallee(&Mention)) || (PointersMove && !onlyLists(Mention));
     };
-    if (F.isDiscardableIfUnused() && !F.hasKernelCallingConv() && all_of(F.uses(), Moves)) {
+    if (F.isDiscardableIfUnused() && !scratch::isKernel(F) && all_of(F.uses(), Moves)) {
       F.setLinkage(GlobalValue::InternalLinkage);
       F.setComdat(nullptr);
       return &F;

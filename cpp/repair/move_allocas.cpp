@@ -30,7 +30,7 @@ public:
   explicit Hoisting(Function &F) : Dominators(F) {
     for (auto Component = scc_begin(&F); !Component.isAtEnd(); ++Component)
       if (Component.hasCycle())
-        Cyclic.insert_range(*Component);
+        scratch::insertAll(Cyclic, *Component);
     for (BasicBlock &Block : F)
       for (Instruction &I : Block)
         noteStackSave(I);
@@ -63,10 +63,10 @@ private:
         // LLVM counts comparisons and volatile accesses as captures, but neither keeps the pointer.
         if (isAccessedThrough(Pointer) || isa<ICmpInst, MemIntrinsic>(Consumer))
           continue;
-        UseCaptureInfo Capture = DetermineUseCaptureKind(Pointer, &Object);
-        if (capturesAnything(Capture.UseCC))
+        scratch::Capture Kind = scratch::captureBy(Pointer, Object);
+        if (Kind == scratch::Capture::ByUser)
           return false;
-        if (capturesAnything(Capture.ResultCC) && Pointers.insert(Consumer) && Pointers.size() > Budget)
+        if (Kind == scratch::Capture::ByResult && Pointers.insert(Consumer) && Pointers.size() > Budget)
           return false;
       }
     return true;
@@ -94,7 +94,7 @@ private:
         continue;
       if (is_contained(successors(Live[Next]), Object.getParent()))
         return false;
-      Live.insert_range(successors(Live[Next]));
+      scratch::insertAll(Live, successors(Live[Next]));
     }
     return Live.size() <= Budget;
   }
@@ -130,7 +130,7 @@ AddrSpaceCastInst *moveResult(Instruction &Pointer, unsigned Space) {
   Cast->insertAfter(Pointer.getIterator());
   // A variable whose value is this pointer keeps the type that it had. One that lives here follows the alloca.
   SmallVector<DbgVariableRecord *> Records;
-  findDbgUsers(&Pointer, Records);
+  scratch::findDebugRecords(&Pointer, Records);
   for (DbgVariableRecord *Record : Records)
     if (Record->isDbgValue() && !Record->getExpression()->startsWithDeref())
       Record->replaceVariableLocationOp(&Pointer, Cast);

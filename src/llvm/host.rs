@@ -1,6 +1,6 @@
 //! Checks the LLVM that has loaded the plugin. The C++ imports are weak, so loading succeeds in any LLVM.
 
-use crate::LLVM_MAJOR;
+use super::built_for::{MAJOR, MINOR};
 use std::ffi::{CString, c_uint, c_void};
 use std::io::Write;
 use std::sync::LazyLock;
@@ -22,11 +22,12 @@ pub fn version() -> Option<[u32; 3]> {
 pub fn check() -> bool {
     static USABLE: LazyLock<bool> = LazyLock::new(|| {
         let found = match version() {
-            Some([LLVM_MAJOR, ..]) => return has_every_import(),
+            // A release is N.1, and a snapshot from before it N.0.
+            Some([MAJOR, MINOR, _]) => return has_every_import(),
             Some([major, minor, patch]) => format!("{major}.{minor}.{patch}"),
             None => "15 or older".to_owned(),
         };
-        complain(&format!("the plugin needs LLVM {LLVM_MAJOR}, but this program has LLVM {found}"));
+        complain(&format!("the plugin needs LLVM {MAJOR}.{MINOR}, but this program has LLVM {found}"));
         // Returning is not safe: an older host has room only for a smaller description of the plugin. Its opt would
         // also carry on without the passes.
         unsafe { libc::_exit(1) }
@@ -46,5 +47,5 @@ fn find(symbol: &str) -> Option<*mut c_void> {
 }
 
 fn complain(problem: &str) {
-    let _ = writeln!(std::io::stderr(), "error: scratch: {problem}; `scratch doctor` lists the compilers that fit");
+    let _ = writeln!(std::io::stderr(), "error: scratch: {problem}; `scratch doctor` says how to build one that fits");
 }

@@ -85,7 +85,7 @@ fn names(list: unsafe extern "C" fn(scratch_text, scratch_sink), triple: &str) -
     names.iter().map(|name| String::from_utf8_lossy(name).into_owned()).collect()
 }
 
-fn initialize() {
+pub(super) fn initialize() {
     static DONE: Once = Once::new();
     DONE.call_once(|| unsafe { ffi::scratch_initialize_back_ends() });
 }

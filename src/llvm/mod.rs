@@ -21,3 +21,8 @@ pub use machine::{Machine, check_data_layout, features, host_triple, processors,
 pub use module::Module;
 pub use names::is_intrinsic;
 pub use unit::{Repair, Unit};
+
+/// What the build found of its LLVM.
+pub mod built_for {
+    include!(concat!(env!("OUT_DIR"), "/llvm.rs"));
+}

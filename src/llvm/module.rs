@@ -30,6 +30,8 @@ impl<'context> Module<'context> {
         triple: &str,
         data_layout: &str,
     ) -> Result<Self, String> {
+        // Some LLVMs know a triple's data layout only in its back end.
+        super::machine::initialize();
         let bytes = scratch_text { data: bytes.as_ptr().cast(), size: bytes.len() };
         let defaults =
             ffi::scratch_defaults { triple: scratch_text::new(triple), data_layout: scratch_text::new(data_layout) };

@@ -1,8 +1,8 @@
 //! What LLVM knows of symbols.
 
-use llvm_sys::core::LLVMLookupIntrinsicID;
+use super::ffi::{self, scratch_text};
 
 pub fn is_intrinsic(name: &str) -> bool {
     // LLVM takes the prefix for granted.
-    name.starts_with("llvm.") && unsafe { LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()) } != 0
+    name.starts_with("llvm.") && unsafe { ffi::scratch_is_intrinsic(scratch_text::new(name)) }
 }

@@ -1,6 +1,6 @@
 //! The entry point of `libscratch.so`. It is in Rust because rustc hides the symbols of C++ code.
 
-use super::{ffi, hooks::hooks, host};
+use super::{built_for, ffi, hooks::hooks, host};
 use std::ffi::{c_char, c_void};
 
 /// `llvm::PassPluginLibraryInfo`.
@@ -10,18 +10,18 @@ pub struct PluginInfo {
     name: *const c_char,
     version: *const c_char,
     register: unsafe extern "C" fn(*mut c_void),
-    before_code_generation: *const c_void,
+    later_hooks: [*const c_void; built_for::LATER_HOOKS],
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
     PluginInfo {
         // The host refuses any other version, in its own way.
-        api_version: if host::check() { 2 } else { 0 },
+        api_version: if host::check() { built_for::PLUGIN_INTERFACE } else { 0 },
         name: c"scratch".as_ptr(),
         version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
         register,
-        before_code_generation: std::ptr::null(),
+        later_hooks: [std::ptr::null(); built_for::LATER_HOOKS],
     }
 }
 

@@ -59,7 +59,7 @@ impl Linter {
             Self::Rustfmt => on_files(Command::new("rustfmt"), &[&["--edition=2024"], check].concat(), &["rs"]),
             Self::ClangFormat => {
                 let flags: &[&str] = if args.fix { &["-i"] } else { &["--dry-run", "--Werror"] };
-                on_files(Command::new(tools::llvm("clang-format")), flags, &C_FAMILY)
+                on_files(Command::new(tools::usual_llvm_prefix().join("bin/clang-format")), flags, &C_FAMILY)
             }
             Self::Ruff => {
                 on_files(tools::RUFF.command(), &[&["format", "--no-cache"], check].concat(), &["py"])?;

@@ -10,6 +10,7 @@ use crate::tools::{self, Product};
 use anyhow::{Result, ensure};
 use std::env;
 
+pub use cached::other_llvm;
 pub use need::Need;
 
 pub const FOR_TESTS: [Need; 4] = [Need::Build, Need::Cuda, Need::Spirv, Need::Test];

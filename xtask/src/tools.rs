@@ -28,7 +28,7 @@ pub fn cache_dir() -> PathBuf {
 pub const LLVM_PREFIX_VARIABLE: &str = "LLVM_SYS_221_PREFIX";
 
 /// Where LLVM 22 is: the prefix named, else that of an `llvm-config` on `PATH`, else where Debian puts it.
-pub fn llvm_prefix() -> PathBuf {
+pub fn usual_llvm_prefix() -> PathBuf {
     static ON_PATH: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
         ["llvm-config-22", "llvm-config"].into_iter().find_map(|program| {
             let answer =
@@ -40,13 +40,34 @@ pub fn llvm_prefix() -> PathBuf {
     named.or_else(|| ON_PATH.clone()).unwrap_or_else(|| "/usr/lib/llvm-22".into())
 }
 
-/// An LLVM 22 program such as `opt` or `clang`.
+/// Where the LLVM is that the product is built for: the one that `LLVM_CONFIG` names, else LLVM 22.
+pub fn llvm_prefix() -> PathBuf {
+    static NAMED: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+        let answer = run(Command::new(env::var_os("LLVM_CONFIG")?).arg("--prefix")).ok()?.stdout;
+        Some(String::from_utf8(answer).ok()?.trim_end().into())
+    });
+    NAMED.clone().unwrap_or_else(usual_llvm_prefix)
+}
+
+/// The major version of [`llvm_prefix`].
+pub fn llvm_major() -> Result<u32> {
+    let version = String::from_utf8(run(Command::new(llvm("llvm-config")).arg("--version"))?.stdout)?;
+    Ok(version.split('.').next().unwrap_or_default().parse()?)
+}
+
+/// Where set-up puts an LLVM other than 22.
+pub fn other_llvm_prefix(major: u32) -> PathBuf {
+    cache_dir().join(format!("llvm-{major}"))
+}
+
+/// One of that LLVM's programs, such as `opt` or `clang`.
 pub fn llvm(name: &str) -> PathBuf {
     llvm_prefix().join("bin").join(name)
 }
 
+/// LLVM 22, which reads the IR of the older ones too.
 pub fn llvm_library() -> PathBuf {
-    let [fedora, usual] = ["lib64", "lib"].map(|folder| llvm_prefix().join(folder).join("libLLVM-22.so"));
+    let [fedora, usual] = ["lib64", "lib"].map(|folder| usual_llvm_prefix().join(folder).join("libLLVM-22.so"));
     if fedora.exists() { fedora } else { usual }
 }
 
@@ -79,7 +100,7 @@ impl PythonTool {
 
 /// The lit beside `opt`: Debian's `lit`, or a build tree's `llvm-lit`.
 pub fn system_lit() -> Option<PathBuf> {
-    [llvm("lit"), llvm("llvm-lit")].into_iter().find(|path| path.is_file())
+    ["bin/lit", "bin/llvm-lit"].map(|name| usual_llvm_prefix().join(name)).into_iter().find(|path| path.is_file())
 }
 
 /// LLVM's test runner.
@@ -94,7 +115,7 @@ pub fn cargo() -> Result<Command> {
     cargo.current_dir(root());
     // bindgen looks for libclang only in the usual places.
     if let (Some(_), None) = (env::var_os(LLVM_PREFIX_VARIABLE), env::var_os("LIBCLANG_PATH")) {
-        let folder = run(Command::new(llvm("llvm-config")).arg("--libdir"))?.stdout;
+        let folder = run(Command::new(usual_llvm_prefix().join("bin/llvm-config")).arg("--libdir"))?.stdout;
         cargo.env("LIBCLANG_PATH", String::from_utf8(folder)?.trim_end());
     }
     // `cargo run` describes this package in variables that build scripts watch, which would have them run again.
@@ -111,9 +132,9 @@ pub fn on_path(name: &str) -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file())
 }
 
-/// `PATH` with LLVM 22, CUDA's programs and `spirv-val` ahead of any other versions.
+/// `PATH` with LLVM, CUDA's programs and `spirv-val` ahead of any other versions.
 pub fn search_path() -> Result<OsString> {
-    let ours = [llvm_prefix(), cuda_home(), pocl_prefix()].map(|prefix| prefix.join("bin"));
+    let ours = [llvm_prefix(), usual_llvm_prefix(), cuda_home(), pocl_prefix()].map(|prefix| prefix.join("bin"));
     let inherited = env::var_os("PATH").unwrap_or_default();
     Ok(env::join_paths(ours.into_iter().chain(env::split_paths(&inherited)))?)
 }

@@ -84,10 +84,10 @@ void scratch_analysis::analyse() {
   ScalarEvolution *SE =
       canCountTrips(*Body, Placer.FAM) ? &Placer.FAM.getResult<ScalarEvolutionAnalysis>(*Body) : nullptr;
   Profile Profile;
-  bool HidesVolatile = Body->hasKernelCallingConv() && Placer.treeAround(*Body).UntracedVolatile;
+  bool HidesVolatile = isKernel(*Body) && Placer.treeAround(*Body).UntracedVolatile;
   for (Object &Obj : Objects) {
     Obj.HasVolatile |= Obj.Escapes && HidesVolatile;
-    Profile.Private.insert_range(Obj.Pointers);
+    insertAll(Profile.Private, Obj.Pointers);
     if (Obj.hasLayout())
       findOffsetRanges(Obj, SE);
     if (!Obj.isRewritable())
@@ -100,7 +100,7 @@ void scratch_analysis::analyse() {
   Profile.Frequency = estimateFrequencies(*Body, Blocks, Objects, SE, Target.tuning, Placer.FAM);
   Profile.Uniformity = estimateUniformity(*Body, Blocks, Placer.FAM, Target);
   Facts.workload = estimateWorkload(Blocks, Profile, SE, Target);
-  if (Body->hasKernelCallingConv()) {
+  if (isKernel(*Body)) {
     std::vector<BasicBlock *> Outside = blocksOutsideColdRegion(Blocks, Objects, Profile, Placer.FAM);
     Facts.has_cold_region = !Outside.empty();
     Facts.without_cold_region = estimateWorkload(Outside, Profile, SE, Target);

@@ -19,7 +19,7 @@ unsigned inlinedDepth(const DILocation *At) {
 
 const DbgVariableRecord *findRecord(AllocaInst &Alloca) {
   SmallVector<DbgVariableRecord *> Records;
-  findDbgUsers(&Alloca, Records);
+  findDebugRecords(&Alloca, Records);
   // A plain value record describes a pointer to the variable, not the variable.
   erase_if(Records, [&](DbgVariableRecord *Record) {
     return !Record->isDbgDeclare() && !Record->getExpression()->startsWithDeref() &&

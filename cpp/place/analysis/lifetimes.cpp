@@ -46,9 +46,9 @@ public:
     for (CallBase *Call : Obj.Markers) {
       Marker Kind = markerKind(*Call);
       if (Kind == Marker::LifetimeStart)
-        ByVariable[Call->getArgOperand(0)].Starts.push_back(Call);
+        ByVariable[markedPointer(*Call)].Starts.push_back(Call);
       else if (Kind == Marker::LifetimeEnd)
-        ByVariable[Call->getArgOperand(0)].Ends.push_back(Position.lookup(Call));
+        ByVariable[markedPointer(*Call)].Ends.push_back(Position.lookup(Call));
     }
     Life Result;
     for (const Variable &V : Obj.Variables) {

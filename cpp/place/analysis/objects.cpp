@@ -60,7 +60,7 @@ bool carriesAddress(const Use &U) {
   auto &I = *cast<Instruction>(U.getUser());
   if (!I.getType()->isIntOrPtrTy())
     return false;
-  switch (I.getOpcode()) {
+  switch (isAddressCast(I) ? unsigned(Instruction::PtrToInt) : I.getOpcode()) {
   case Instruction::PHI:
   case Instruction::Freeze:
   case Instruction::IntToPtr:
@@ -74,7 +74,6 @@ bool carriesAddress(const Use &U) {
   case Instruction::Sub:
     return U.getOperandNo() == 0;
   case Instruction::PtrToInt:
-  case Instruction::PtrToAddr:
   case Instruction::Trunc:
     return I.getType()->getIntegerBitWidth() >= 32;
   case Instruction::And: {
@@ -278,7 +277,7 @@ private:
       return;
     if (U->getType()->isIntegerTy())
       return sortIntegerUse(U, Obj);
-    if (isa<PtrToIntInst, PtrToAddrInst>(I)) {
+    if (isAddressCast(I)) {
       Obj.Observers.push_back(&I);
       Obj.PinnedToSpace |= !isGeneric(U);
       noteOn(Obj).Integer = &I;

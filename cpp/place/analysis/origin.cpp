@@ -52,7 +52,7 @@ Position sourceOf(const Access &Write, const DataLayout &DL) {
 /// The size of a kernel argument that can be read in place, or zero.
 uint64_t inPlaceBytes(Argument &Arg, const scratch_target &Target) {
   Function &F = *Arg.getParent();
-  if (!F.hasKernelCallingConv() || Target.argument_space == SCRATCH_NO_SPACE)
+  if (!isKernel(F) || Target.argument_space == SCRATCH_NO_SPACE)
     return 0;
   if (Arg.getType()->isAggregateType())
     return F.getDataLayout().getTypeAllocSize(Arg.getType());

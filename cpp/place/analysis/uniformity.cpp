@@ -28,7 +28,7 @@ class Estimator {
 public:
   Estimator(Function &F, FunctionAnalysisManager &FAM, const scratch_target &Target)
       : DT(FAM.getResult<DominatorTreeAnalysis>(F)), LI(FAM.getResult<LoopAnalysis>(F)), Target(Target) {
-    if (!F.hasKernelCallingConv())
+    if (!isKernel(F))
       for (Argument &Arg : F.args())
         Known[&Arg] = SCRATCH_UNIFORMITY_SCATTERED;
   }

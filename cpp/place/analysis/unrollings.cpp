@@ -43,7 +43,7 @@ public:
         continue;
       if (!I || Slice.size() > MostSteps || !followsFromOperands(*I))
         return false;
-      Slice.insert_range(I->operand_values());
+      insertAll(Slice, I->operand_values());
     }
     return !Needed.empty();
   }

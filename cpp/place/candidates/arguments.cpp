@@ -27,7 +27,7 @@ bool scratch::isOnlyRead(const Argument &Arg) {
 
 bool scratch::isCopiedToScratch(const Argument &Arg) {
   const Function &F = *Arg.getParent();
-  if (!F.hasKernelCallingConv() || !Arg.hasByValAttr() || Arg.onlyReadsMemory() ||
+  if (!isKernel(F) || !Arg.hasByValAttr() || Arg.onlyReadsMemory() ||
       Arg.getType()->getPointerAddressSpace() != F.getDataLayout().getAllocaAddrSpace())
     return false;
   return !F.getAttributes().hasParamAttr(Arg.getArgNo(), "nvvm.grid_constant") && !isOnlyRead(Arg);

@@ -31,7 +31,7 @@ bool isWorthInlining(CallBase &Call, scratch_placer &Placer, unsigned Growth, bo
   const Summary &Own = Placer.summary(*Callee);
   Function &Caller = *Call.getFunction();
   // A callee's own objects only have more homes in a kernel.
-  bool BringsObjects = Tree.HasObjects && Caller.hasKernelCallingConv();
+  bool BringsObjects = Tree.HasObjects && isKernel(Caller);
   if (Tree.Recursive || Own.Size > Growth || !(EveryCall || BringsObjects || passesObject(Call)))
     return false;
   if (Callee->isInterposable() || Callee->hasOptNone() || Callee->getCallingConv() != Call.getCallingConv() ||

@@ -76,7 +76,7 @@ bool unrollOutermost(Function &F, scratch_placer &Placer, ArrayRef<WeakVH> Alloc
   FunctionAnalysisManager &FAM = Placer.FAM;
   std::vector<Object> Objects = prepareLoops(F, Placer);
   TripCounts Trips(F, Objects, /*Walks=*/Placer.Target.batch_size > 0, Placer.Target.tuning, FAM);
-  SmallPtrSet<Value *, 8> Wanted(from_range, Allocas);
+  SmallPtrSet<Value *, 8> Wanted(Allocas.begin(), Allocas.end());
   Unrollings Chosen;
   for (Object &Obj : Objects)
     if (Obj.isRewritable() && any_of(Obj.Variables, [&](const Variable &V) { return Wanted.contains(V.Alloca); }))

@@ -78,7 +78,7 @@ void scratch::moveToVgprSpace(Object &Obj, unsigned Offset, const scratch_target
   SmallVector<std::tuple<bool, AllocaInst *, CallBase *>> Lifetimes;
   SmallPtrSet<AllocaInst *, 4> Started;
   for (CallBase *Call : Obj.Markers) {
-    auto *Alloca = cast<AllocaInst>(Call->getArgOperand(0));
+    auto *Alloca = cast<AllocaInst>(markedPointer(*Call));
     bool Starts = markerKind(*Call) == Marker::LifetimeStart;
     Lifetimes.emplace_back(Starts, Alloca, Call);
     if (Starts)

@@ -9,13 +9,13 @@ namespace {
 
 /// Null unless Name is an intrinsic with only one.
 FunctionType *signatureOf(scratch_text Name, LLVMContext &Context) {
-  Intrinsic::ID ID = Intrinsic::lookupIntrinsicID(toRef(Name));
+  Intrinsic::ID ID = intrinsicNamed(toRef(Name));
   return ID == Intrinsic::not_intrinsic || Intrinsic::isOverloaded(ID) ? nullptr : Intrinsic::getType(Context, ID);
 }
 
 /// Name's signature has been checked.
 Value *call(Builder &B, scratch_text Name, ArrayRef<Value *> Operands = {}) {
-  return B.CreateIntrinsic(Intrinsic::lookupIntrinsicID(toRef(Name)), {}, Operands);
+  return B.CreateIntrinsic(intrinsicNamed(toRef(Name)), {}, Operands);
 }
 
 Value *blockSize(Builder &B, const scratch_target &Target, unsigned Axis) {

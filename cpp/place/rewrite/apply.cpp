@@ -103,7 +103,7 @@ private:
       erase_if(Obj.Markers, [&, Form = P.form](CallBase *Call) {
         Marker Kind = markerKind(*Call);
         bool IsLifetime =
-            (Kind == Marker::LifetimeStart || Kind == Marker::LifetimeEnd) && isa<AllocaInst>(Call->getArgOperand(0));
+            (Kind == Marker::LifetimeStart || Kind == Marker::LifetimeEnd) && isa<AllocaInst>(markedPointer(*Call));
         bool Stays = IsLifetime && Form != SCRATCH_FORM_SLAB;
         if (!Stays)
           Hints.insert(Call);

@@ -93,6 +93,6 @@ Function &scratch::passByAddress(Function &Kernel, const MapVector<Argument *, I
     }
   }
   Kernel.replaceAllUsesWith(New);
-  Kernel.eraseFromParent();
+  eraseKernel(Kernel);
   return *New;
 }

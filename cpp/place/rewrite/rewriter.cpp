@@ -106,7 +106,7 @@ void Rewriter::rewriteAccesses(const Entry &E) {
   for (CallBase *Lifetime : Obj.Markers) {
     Builder B(Lifetime);
     if (markerKind(*Lifetime) == Marker::LifetimeStart)
-      E.Home->discard(B, Obj.variableOf(Lifetime->getArgOperand(0)));
+      E.Home->discard(B, Obj.variableOf(markedPointer(*Lifetime)));
     if (!E.KeepsAlloca)
       Dead.insert(Lifetime);
   }
@@ -169,13 +169,13 @@ void scratch::dropDebugInfo(const Object &Obj) {
   SmallSetVector<DbgVariableRecord *, 8> Records;
   for (Instruction *Pointer : Obj.Pointers) {
     SmallVector<DbgVariableRecord *> Users;
-    findDbgUsers(Pointer, Users);
-    Records.insert_range(Users);
-    Records.insert_range(at::getDVRAssignmentMarkers(Pointer));
+    findDebugRecords(Pointer, Users);
+    insertAll(Records, Users);
+    insertAll(Records, at::getDVRAssignmentMarkers(Pointer));
   }
   for (const Access &A : Obj.Accesses)
     if (A.Writes)
-      Records.insert_range(at::getDVRAssignmentMarkers(A.Inst));
+      insertAll(Records, at::getDVRAssignmentMarkers(A.Inst));
   for (DbgVariableRecord *Record : Records) {
     Record->setKillLocation();
     if (Record->isDbgAssign())

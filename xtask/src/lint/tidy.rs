@@ -20,7 +20,7 @@ pub fn check(files: &[PathBuf], jobs: Jobs) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let units = [join_by_folder(&passes, folder.path())?, kernels].concat();
     let clean = jobs.map("files checked", &units, |file| {
-        let mut tidy = Command::new(tools::llvm("clang-tidy"));
+        let mut tidy = Command::new(tools::usual_llvm_prefix().join("bin/clang-tidy"));
         tidy.current_dir(tools::root()).args(["--quiet", "--config-file=.clang-tidy"]).arg(file);
         if file.starts_with(&folder) {
             tidy.arg("--").args(pass_flags);

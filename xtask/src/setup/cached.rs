@@ -4,7 +4,7 @@ use crate::tools::{self, PythonTool, run};
 use anyhow::{Context, Result};
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// One release for all parts, since a newer compiler writes PTX that this `ptxas` rejects. clang's CUDA headers include
@@ -69,6 +69,17 @@ pub fn pocl() -> Result<()> {
     }
     eprintln!("Installing in {}: PoCL and spirv-val, from conda-forge's {}", prefix.display(), POCL.join(" "));
     conda_create(&prefix, &POCL).context("cannot install PoCL and spirv-val")
+}
+
+/// Returns its `llvm-config`.
+pub fn other_llvm(major: u32) -> Result<PathBuf> {
+    let (prefix, packages) = (tools::other_llvm_prefix(major), ["llvmdev", "clang", "clangxx", "lld"]);
+    if !prefix.join("bin/ld.lld").exists() {
+        eprintln!("Installing in {}: LLVM {major}, clang and lld, from conda-forge", prefix.display());
+        let pins = packages.map(|package| format!("{package}={major}.1.8"));
+        conda_create(&prefix, &pins.each_ref().map(String::as_str)).context("cannot install that LLVM")?;
+    }
+    Ok(prefix.join("bin/llvm-config"))
 }
 
 pub fn conda_create(prefix: &Path, packages: &[&str]) -> Result<()> {

@@ -56,7 +56,7 @@ const PACKAGES: [Package; 15] = [
 impl Package {
     fn is_present(&self) -> bool {
         match self.sign {
-            Sign::InLlvm(files) => files.iter().any(|file| tools::llvm_prefix().join(file).exists()),
+            Sign::InLlvm(files) => files.iter().any(|file| tools::usual_llvm_prefix().join(file).exists()),
             Sign::OnDebian(file) => Path::new(file).exists() || !apt::is_present(),
             Sign::Runs(words) => succeeds(words),
             Sign::CppCompiler => env::var_os("CXX").is_some() || succeeds(&["c++", "--version"]),
@@ -84,7 +84,7 @@ pub fn install(needs: &[Need]) -> Result<()> {
     let of_llvm: Vec<_> = wanted.iter().copied().filter(|package| matches!(package.sign, Sign::InLlvm(_))).collect();
     let variable = tools::LLVM_PREFIX_VARIABLE;
     if env::var_os(variable).is_some() && !of_llvm.is_empty() {
-        bail!("{variable} names {}, which lacks {}", tools::llvm_prefix().display(), names(&of_llvm));
+        bail!("{variable} names {}, which lacks {}", tools::usual_llvm_prefix().display(), names(&of_llvm));
     }
     if !apt::is_present() {
         let hint = format!("; if LLVM 22 is installed, set {variable} to the folder that holds its bin/");
