@@ -121,16 +121,37 @@ fn a_false_claim_is_caught() -> Result<()> {
     Ok(())
 }
 
+/// Keeps so many words in registers at once.
+fn holding(words: u32) -> String {
+    let loads = (0..words).map(|i| format!("%v{i} = load volatile i32, ptr addrspace(1) %out\n"));
+    let stores = (0..words).map(|i| format!("store volatile i32 %v{i}, ptr addrspace(1) %out\n"));
+    loads.chain(stores).collect()
+}
+
+#[test]
+fn a_refused_launch_is_caught_unless_the_user_gave_it_up() -> Result<()> {
+    let failures = plant("sm_90", "block-size=128", &holding(100), "")?;
+    assert!(matches!(failures[..], [Failure::SmallerBlocks { before: 1024, .. }]), "{failures:?}");
+    assert!(plant("sm_90", "max-block-size=128", &holding(100), "")?.is_empty());
+    Ok(())
+}
+
+#[test]
+fn a_cap_above_the_users_limit_is_caught() -> Result<()> {
+    let target = Target::named("sm_90")?;
+    let capped = module(&target, &holding(50), "").replace("%n) {", "%n) \"nvvm.maxnreg\"=\"64\" {");
+    let failures = plant_module(&target, "max-registers=32", capped)?;
+    assert!(matches!(failures[..], [Failure::TooManyRegisters { .. }]), "{failures:?}");
+    Ok(())
+}
+
 #[test]
 fn spills_are_caught_under_speed_only() -> Result<()> {
-    let words = 0..300;
-    let loads = words.clone().map(|i| format!("%v{i} = load volatile i32, ptr addrspace(1) %out\n"));
-    let stores = words.map(|i| format!("store volatile i32 %v{i}, ptr addrspace(1) %out\n"));
-    let body: String = loads.chain(stores).collect();
+    let body = holding(300);
     for target in ["gfx1100", "sm_90"] {
         let failures = plant(target, "policy=speed", &body, "")?;
         assert!(matches!(failures[..], [Failure::AddedSpills { before: 0, .. }, ..]), "{target}: {failures:?}");
-        let failures = plant(target, "policy=eliminate", &body, "")?;
+        let failures = plant(target, "policy=eliminate;max-block-size=128", &body, "")?;
         assert!(failures.is_empty(), "{target}: {failures:?}");
     }
     Ok(())

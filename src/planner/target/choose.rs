@@ -56,7 +56,7 @@ fn ensure_served(triple: &str, target: &Descriptor) -> Result<(), TargetError> {
         _ => return Ok(()),
     };
     Err(TargetError(format!(
-        "no built-in descriptor serves {found}, so its private memory is not examined; compile for {instead}, or name \
+        "no built-in descriptor serves {found}, so its scratch is not examined; compile for {instead}, or name \
          a descriptor that extends it and sets `triple`"
     )))
 }
