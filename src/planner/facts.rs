@@ -32,6 +32,10 @@ pub struct Object {
     pub traits: Traits,
     pub variables: Vec<Variable>,
     pub accesses: Vec<Access>,
+    /// Accesses that are meant for a neighbour in one frame, and are not proved to stay out of this object. They
+    /// cost nothing in memory, but registers must be ready for them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub strays: Vec<Access>,
     /// The opcode of the instruction behind `traits.blocker`, and a call's callee.
     pub blocking_instruction: String,
     pub blocking_location: Option<Location>,
@@ -61,6 +65,8 @@ pub struct Traits {
     pub written_words: u32,
     /// Objects of one colour are never live together.
     pub stack_colour: u32,
+    /// The one granule that it may have in shared memory, where it should match its neighbours'.
+    pub granule: Option<u32>,
     pub live_across_call: bool,
     pub has_volatile: bool,
     /// Whether code that the analysis cannot follow may hold its address.
@@ -241,7 +247,7 @@ impl Object {
 
     /// The bytes that run-time offsets can reach.
     pub fn window(&self) -> Option<(u32, u32)> {
-        let dynamic = self.accesses.iter().filter(|access| access.is_dynamic());
+        let dynamic = self.accesses.iter().filter(|access| access.is_dynamic()).chain(&self.strays);
         dynamic.map(|access| (access.first, access.end())).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
     }
 }

@@ -1,6 +1,6 @@
 //! Which functions and variables each function of a module reaches.
 
-use crate::syntax::{Function, Module, Space, Term, Variable};
+use crate::syntax::{Function, Module, Operand, Space, Term, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub struct CallGraph<'a> {
@@ -8,9 +8,8 @@ pub struct CallGraph<'a> {
     /// Each defined function's place in the module.
     defined: FxHashMap<&'a str, usize>,
     variables: FxHashMap<&'a str, &'a Variable<'a>>,
-    /// For each function, the defined ones that it calls by name.
+    /// For each function, the defined ones that it may call.
     callees: Vec<Vec<usize>>,
-    calls_pointers: Vec<bool>,
     address_taken: Vec<usize>,
 }
 
@@ -20,26 +19,19 @@ impl<'a> CallGraph<'a> {
         let defined: FxHashMap<_, _> = functions.map(|(index, function)| (function.name, index)).collect();
         let find = |name: &str| defined.get(name).copied().filter(|&index| !module.functions[index].is_kernel);
         let mut address_taken: Vec<_> = module.initializers.iter().filter_map(|name| find(name)).collect();
-        let (mut callees, mut calls_pointers) = (Vec::new(), Vec::new());
-        for function in &module.functions {
-            let (mut own, mut calls_pointer) = (Vec::new(), false);
-            for instruction in &function.instructions {
-                match (instruction.call().map(|(_, callee, _)| &callee.term), &instruction.operands[..]) {
-                    (Some(Term::Symbol(name)), _) => own.extend(find(name)),
-                    (Some(_), _) => calls_pointer = true,
-                    (None, [_, source]) if matches!(source.term, Term::Symbol(_)) => {
-                        address_taken.extend(find(source.text));
-                    }
-                    _ => {}
-                }
+        for instruction in module.functions.iter().flat_map(|function| &function.instructions) {
+            if let ("mov" | "cvta", [_, Operand { term: Term::Symbol(name), .. }]) =
+                (instruction.name, &instruction.operands[..])
+            {
+                address_taken.extend(find(name));
             }
-            own.sort_unstable();
-            own.dedup();
-            callees.push(own);
-            calls_pointers.push(calls_pointer);
         }
+        address_taken.sort_unstable();
+        address_taken.dedup();
         let variables = module.variables.iter().map(|variable| (variable.name, variable)).collect();
-        Self { module, defined, variables, callees, calls_pointers, address_taken }
+        let mut graph = Self { module, defined, variables, callees: Vec::new(), address_taken };
+        graph.callees = module.functions.iter().map(|function| graph.called_by(function)).collect();
+        graph
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {
@@ -50,14 +42,27 @@ impl<'a> CallGraph<'a> {
         self.variables.get(name).copied()
     }
 
-    pub fn direct_callees(&self, function: usize) -> &[usize] {
-        &self.callees[function]
+    pub fn callees(&self, function: usize) -> impl Iterator<Item = usize> {
+        self.callees[function].iter().copied()
     }
 
     /// A call through a pointer may go to any function whose address is taken.
-    pub fn callees(&self, function: usize) -> impl Iterator<Item = usize> {
-        let indirect = if self.calls_pointers[function] { &self.address_taken[..] } else { &[] };
-        self.callees[function].iter().chain(indirect).copied()
+    pub fn called_by(&self, function: &Function) -> Vec<usize> {
+        let (mut callees, mut calls_pointer) = (Vec::new(), false);
+        for (_, callee, _) in function.instructions.iter().filter_map(|instruction| instruction.call()) {
+            match callee.term {
+                Term::Symbol(name) => callees.extend(self.find(name)),
+                _ => calls_pointer = true,
+            }
+        }
+        callees.extend(if calls_pointer { &self.address_taken[..] } else { &[] });
+        callees.sort_unstable();
+        callees.dedup();
+        callees
+    }
+
+    pub fn is_address_taken(&self, function: usize) -> bool {
+        self.address_taken.binary_search(&function).is_ok()
     }
 
     /// The roots, and then all that they call, directly or not.

@@ -121,7 +121,7 @@ fn sum(numbers: impl Iterator<Item = u64>) -> u64 {
 /// The stack is that of the deepest chain of calls. Recursion makes it dynamic.
 fn usage(module: &Module, graph: &CallGraph, kernel: usize, frame: impl Fn(&Function) -> u64) -> Usage {
     let reached = graph.reached([kernel]);
-    let mut dynamic_stack = graph.functions(&reached).flat_map(|it| &it.instructions).any(|it| it.name == "alloca");
+    let mut dynamic_stack = graph.functions(&reached).any(|function| function.allocates);
     // A depth is absent while its function is on the path.
     let mut depths = HashMap::from([(kernel, None)]);
     let mut path = vec![(kernel, graph.callees(kernel))];

@@ -29,7 +29,8 @@ impl Choice {
     /// `threads` are those of a block that have shared memory.
     pub fn new(machine: &Machine, object: &Object, placement: Placement, threads: u32) -> Self {
         let (mut cost, mut growth) = (Cost::default(), 0.0);
-        for access in &object.accesses {
+        let strays = if placement.is_in_registers() { &object.strays[..] } else { &[] };
+        for access in object.accesses.iter().chain(strays) {
             let once = cost_of(machine, object, placement, access);
             cost = cost + once * access.frequency;
             growth += once.instructions + once.selects;

@@ -26,8 +26,9 @@ pub fn shared_placements(
         shared.split_objects && budget.spare_registers() > 0 && object.variables.len() == 1 && !traits.is_vector_value;
     // Besides words, only granules that some access could move in one piece are worth trying.
     let is_used = |granule| object.accesses.iter().any(|access| access.alignment().min(access.bytes) == granule);
+    let is_worth_trying = |&own: &u32| traits.granule.map_or_else(|| own == WORD || is_used(own), |only| own == only);
     let mut placements = Vec::new();
-    for granule in [WORD, 1, 2, 8, WIDEST].into_iter().filter(|&granule| granule == WORD || is_used(granule)) {
+    for granule in [WORD, 1, 2, 8, WIDEST].into_iter().filter(is_worth_trying) {
         let (threads, step) = (row_threads(shared, granule, threads), granule.max(WORD));
         let rows =
             |(begin, end), split| Placement::Interleaved(Interleaving { granule, begin, split, end, threads, slot: 0 });

@@ -205,6 +205,7 @@ impl<'a> Parser<'a, '_> {
         let (text, name) = (self.tokens.since(start), first.split('.').next().unwrap_or(first));
         let mut instruction = Instruction { text, guard, opcode, name, ty: None, operands, loc: self.loc };
         instruction.ty = instruction.modifiers().rev().find_map(Type::named);
+        self.function.allocates |= name == "alloca";
         self.function.instructions.push(instruction);
         Ok(())
     }

@@ -113,7 +113,7 @@ pub struct Variable<'a> {
     pub bytes: Option<u64>,
     pub alignment: u64,
     pub is_extern: bool,
-    /// The whole declaration without its semicolon; absent if that declares several variables.
+    /// The whole declaration. Of several variables in one, only the first has it.
     pub declaration: Option<&'a str>,
 }
 
@@ -143,6 +143,8 @@ pub struct Function<'a> {
     pub code: &'a str,
     /// Whether `code` declares something that a copy of it could not declare again.
     pub declares_late: bool,
+    /// Whether it has an `alloca`.
+    pub allocates: bool,
     /// Every token of the body that defines or names a label.
     pub label_tokens: Vec<&'a str>,
     /// The module's variables and functions that the body names, and the special registers that it reads.
@@ -283,6 +285,11 @@ impl<'a> Function<'a> {
     pub fn launch_bound(&self) -> Option<u64> {
         let sizes = self.directive(".reqntid").or(self.directive(".maxntid"))?;
         Some(sizes.values.iter().copied().fold(1, u64::saturating_mul))
+    }
+
+    /// Whether it has local variables, or allocates any.
+    pub fn has_frame(&self) -> bool {
+        self.variables_in(Space::Local).next().is_some() || self.allocates
     }
 
     pub fn variables_in(&self, space: Space) -> impl Iterator<Item = &Variable<'a>> {

@@ -152,10 +152,9 @@ pub fn declaration<'a>(tokens: &mut Tokens<'a>, mentioned: &mut Vec<&'a str>) ->
             break;
         }
     }
-    if let [only] = &mut declared[..] {
-        only.variable.declaration = Some(tokens.since(start));
-    }
-    tokens.expect(";").map(|()| declared)
+    tokens.expect(";")?;
+    declared[0].variable.declaration = Some(tokens.since(start));
+    Ok(declared)
 }
 
 /// What a declaration says before its names.
