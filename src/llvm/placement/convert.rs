@@ -45,6 +45,7 @@ pub unsafe fn findings(raw: &scratch_facts) -> Findings {
         traits: traits(&raw.traits),
         variables: variables(raw.variables, raw.variable_count, Spot(raw.blocking_location)),
         accesses: unsafe { ffi::slice(raw.accesses, raw.access_count) }.iter().map(access).collect(),
+        strays: Vec::new(),
         blocking_instruction: unsafe { raw.blocking_instruction.read() }.into_owned(),
         blocking_location: Spot(raw.blocking_location).location(),
     };
@@ -63,6 +64,7 @@ fn traits(raw: &scratch_traits) -> Traits {
     copied!(raw => Traits {
         bytes, alignment, written_words, stack_colour, live_across_call, has_volatile, escapes, can_change_space,
         fits_vgpr_space, in_vgpr_space, is_vector_value;
+        granule: None,
         blocker: renamed!(raw.blocker, scratch_blocker => Blocker:
             Volatile, Call, Escape, Integer, Foreign, Unsupported, RunTimeSize, Scalable, Empty, Huge, BigEndian, Remainder),
         annotation: renamed!(raw.annotation, scratch_annotation => Annotation: Registers, Shared, Leave, Conflicting),
