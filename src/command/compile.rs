@@ -5,7 +5,8 @@ use crate::files::{self, Source};
 use crate::flags::{Flags, Level};
 use crate::format::Format;
 use crate::installation::{Emit, Installation};
-use crate::tools;
+use crate::launcher::ptxas_flags::PtxasFlags;
+use crate::{ptx, tools};
 use clap::ValueEnum;
 use scratch_planner::options::Options;
 use scratch_ptx::syntax::Module;
@@ -64,7 +65,19 @@ pub fn run(arguments: &Arguments, installation: &Installation) -> Result {
         Kind::Obj | Kind::Hsaco | Kind::Spv => Emit::Object,
     };
     let (code, warnings) = match Format::of(&source.bytes) {
-        Format::Ptx | Format::Other => {
+        Format::Ptx if !matches!(emit, Emit::Assembly) => {
+            return Err(Failure::usage(format!(
+                "{} is PTX, from which only PTX or a cubin can be written",
+                source.name
+            )));
+        }
+        Format::Ptx => {
+            let assembler = ptxas.as_deref().map(|ptxas| ptx::assembler(ptxas, &options));
+            let optimized = ptx::optimize(&source, &PtxasFlags::default().settings(&options, assembler.as_ref()))?;
+            ptx::enforce_deny(&source, &optimized)?;
+            (optimized.ptx.into_bytes(), optimized.warnings)
+        }
+        Format::Other => {
             let llvm = installation.llvm_for(&format!("{} is not PTX, and LLVM IR", source.name))?;
             llvm.compile(&source, emit, &options, arguments.level.level)?
         }

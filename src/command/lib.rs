@@ -8,24 +8,36 @@ mod doctor;
 mod explain;
 mod failure;
 mod files;
+mod fingerprint;
 mod flags;
 mod format;
 mod installation;
+mod launcher;
 mod plugin_path;
+mod ptx;
 mod target;
 mod tools;
 
 pub use failure::{Failure, Result};
 pub use files::Source;
+pub use fingerprint::fingerprint;
 pub use installation::{Emit, Installation, Llvm};
+pub use tools::cuda as find_cuda_tool;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use scratch_planner::text::suggestion;
 use std::ffi::OsString;
+
+const LAUNCHER_HELP: &str = "Given nvcc, clang++ or hipcc, scratch runs it with placement. For CMake:
+  cmake -DCMAKE_CUDA_COMPILER_LAUNCHER=scratch ...";
 
 /// Makes GPU private memory legal, gives each object its fastest home, and says why when it cannot.
 #[derive(Parser)]
-#[command(name = "scratch", version)]
+#[command(name = "scratch", version, after_help = LAUNCHER_HELP, arg_required_else_help = true)]
+#[command(override_usage = "scratch <COMMAND>\n       scratch [OPTIONS] <COMPILER> [ARGS]...")]
 struct Arguments {
+    #[command(flatten)]
+    flags: flags::Flags,
     #[command(subcommand)]
     command: Command,
 }
@@ -51,6 +63,8 @@ enum Command {
     Doctor,
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+    #[command(external_subcommand)]
+    Compiler(Vec<OsString>),
 }
 
 /// Runs the command line `arguments`, of which the first is the program. Returns the exit status.
@@ -62,7 +76,18 @@ pub fn run(arguments: Vec<OsString>, installation: &Installation) -> u8 {
 }
 
 fn dispatch(arguments: Vec<OsString>, installation: &Installation) -> Result<u8> {
-    match Arguments::parse_from(arguments).command {
+    if let Some(status) = launcher::stand_in::run(&arguments) {
+        return status;
+    }
+    let Arguments { flags, command } = Arguments::parse_from(arguments);
+    if let (Some((name, _)), false) = (flags.given().next(), matches!(command, Command::Compiler(_))) {
+        return Err(Failure::usage(format!("--{name} goes after the command; only a compiler has it before")));
+    }
+    match command {
+        Command::Compiler(words) if which::which(&words[0]).is_err() => {
+            return Err(unknown(&words[0].to_string_lossy()));
+        }
+        Command::Compiler(words) => return launcher::run(&words, &flags, installation),
         Command::Compile(arguments) => compile::run(&arguments, installation)?,
         Command::Explain(arguments) => explain::run(&arguments, installation)?,
         Command::Profile(arguments) => return Ok(scratch_tune::profile::run(&arguments)?),
@@ -78,4 +103,9 @@ fn dispatch(arguments: Vec<OsString>, installation: &Installation) -> Result<u8>
         }
     }
     Ok(0)
+}
+
+fn unknown(word: &str) -> Failure {
+    let hint = suggestion(word, Arguments::command().get_subcommands().map(clap::Command::get_name));
+    Failure::usage(format!("{word:?} is neither a command of scratch nor a compiler that can be found{hint}"))
 }

@@ -4,6 +4,7 @@ use crate::failure::{Failure, Result};
 use crate::installation::Installation;
 use scratch_planner::text::shortened;
 use std::env;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
@@ -52,4 +53,16 @@ pub fn convert(command: &mut Command, name: &str, input: &[u8]) -> Result<Vec<u8
     std::fs::write(&from, input)?;
     run(command.arg(from).arg("-o").arg(&to))?;
     Ok(std::fs::read(to)?)
+}
+
+/// Runs `command` in the user's sight. Returns its exit status, which for a signal is as a shell gives it.
+pub fn status(command: &mut Command) -> Result<u8> {
+    let status = command.status().map_err(|error| cannot_run(command, &error))?;
+    Ok(status.code().or(status.signal().map(|signal| 128 + signal)).map_or(1, |code| code as u8))
+}
+
+/// Becomes `command`. Returns only if that fails.
+pub fn exec(command: &mut Command) -> Failure {
+    let error = command.exec();
+    cannot_run(command, &error)
 }

@@ -102,11 +102,11 @@ fn measure(
     warnings: &mut Vec<String>,
 ) -> (FiguresFrom, ByKernel, ByKernel) {
     if let (Some(ptxas), Some(Code::Ptx(code))) = (ptxas, &after.code) {
-        match ptx::assembled(code, ptxas) {
+        match ptx::assembled(code, &after.processor, ptxas) {
             Ok(figures) => {
                 let earlier = match before.and_then(|before| before.code.as_ref()) {
                     Some(Code::Ptx(earlier)) if earlier == code => Ok(figures.clone()),
-                    Some(Code::Ptx(earlier)) => ptx::assembled(earlier, ptxas),
+                    Some(Code::Ptx(earlier)) => ptx::assembled(earlier, &after.processor, ptxas),
                     _ => Ok(ByKernel::new()),
                 };
                 let earlier = earlier.map_err(|cause| warnings.push(format!("no figures without placement: {cause}")));

@@ -28,7 +28,7 @@ fn refused_module(module: impl AsRef<[u8]>, flags: &str, status: i32, causes: &[
 fn what_is_not_ir() {
     refused_module("", "", 1, &["in: ", "empty"]);
     refused_module("int main() {}\n", "", 1, &["in:1:1", "LLVM 22 IR"]);
-    refused_module(b"\x7fELF\x02\x01\x01\0\0", "", 1, &["neither LLVM IR text nor bitcode"]);
+    refused_module(b"\x89PNG\r\n\0\0", "", 1, &["neither LLVM IR text nor bitcode"]);
     refused_module("@\"\u{1b}[2J\" = global i32 0\n@\"\u{1b}[2J\" = global i32 0\n", "", 1, &["in:2:", "\\u{1b}"]);
     refused_module(GOOD.replace("@k()", "@k() \"target-features\"=\"+\\1B[2J\""), "", 1, &["control character"]);
     let sandbox = Sandbox::new();

@@ -3,8 +3,10 @@
 mod bad_input;
 mod compile;
 mod explain;
+mod held;
 mod hosts;
 mod install;
+mod launcher;
 mod mutation;
 mod sandbox;
 mod target;

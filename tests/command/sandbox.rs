@@ -10,6 +10,18 @@ use xtask::tools::{self, Product};
 /// A CUDA and HIP kernel whose 256-byte array stock LLVM leaves in scratch.
 pub const HISTOGRAM: &str = include_str!("../../examples/hosts/histogram.cu");
 
+/// The like, for nvcc.
+pub const BINS: &str =
+    "extern \"C\" __global__ void __launch_bounds__(128) bins(const unsigned char *text, unsigned *out) {
+  unsigned counts[64] = {}, best = 0, thread = blockIdx.x * blockDim.x + threadIdx.x;
+  for (unsigned i = 0; i < 1000; i++) {
+    unsigned symbol = text[1000 * thread + i] % 64;
+    if (++counts[symbol] > counts[best]) best = symbol;
+  }
+  out[thread] = best;
+}
+";
+
 pub fn product() -> Product {
     Product::under_test(env!("CARGO_BIN_EXE_scratch"))
 }

@@ -1,32 +1,24 @@
 //! An explanation for people: a table for each kernel, and a note in rustc's manner for each object.
 
+use super::cells::{cell, one_line, scratch, spills};
 use super::snippet::{Mark, Sources};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer};
 use scratch_explain::figures::{Figures, FiguresFrom};
 use scratch_explain::{Explanation, Kernel};
 use scratch_planner::report::{Home, Location, ObjectReport};
-use scratch_planner::text::{printable, shortened};
+use std::collections::{BTreeSet, HashSet};
 
-pub fn render(explanation: &Explanation, colour: bool) -> String {
+/// Unless `in_full`, the kernels are one table.
+pub fn render(explanation: &Explanation, in_full: bool, colour: bool) -> String {
     let Explanation { kernels, functions, .. } = explanation;
     let objects = || kernels.iter().map(|kernel| &kernel.function).chain(functions).flat_map(|owner| &owner.objects);
     let sources = Sources::read(objects().flat_map(|object| [object.location.as_ref(), blocked_at(object)]).flatten());
     let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-    let show = |group: Group| renderer.render(&[group]);
-
     let mut paragraphs = vec![heading(explanation)];
-    for kernel in kernels {
-        paragraphs.push(format!("kernel {}\n{}", one_line(&kernel.function.name), table(kernel)));
-        let has_scratch = kernel.after.has_scratch();
-        paragraphs.extend(kernel.function.objects.iter().map(|object| show(note(object, has_scratch, &sources))));
-        if has_scratch && !kernel.function.objects.iter().any(|object| object.home.uses_scratch()) {
-            paragraphs.push(show(other_scratch(kernel)));
-        }
-    }
-    for function in functions.iter().filter(|function| !function.objects.is_empty()) {
-        paragraphs.push(format!("function {}", one_line(&function.name)));
-        paragraphs
-            .extend(function.objects.iter().map(|object| show(note(object, explanation.scratch_remains, &sources))));
+    if in_full {
+        paragraphs.extend(details(explanation, &sources, &renderer));
+    } else {
+        paragraphs.push(super::table::render(kernels));
     }
     let (total, left) = (objects().count(), objects().filter(|object| object.home.uses_scratch()).count());
     let with_scratch = kernels.iter().filter(|kernel| kernel.after.has_scratch()).count();
@@ -35,23 +27,62 @@ pub fn render(explanation: &Explanation, colour: bool) -> String {
         kernels.len()
     );
     if objects().any(|object| object.location.is_none()) && sources.is_empty() {
-        summary += "compile with -g to see source names and lines\n";
+        summary += "compile with -g, or with nvcc's -lineinfo, to see source lines\n";
     } else if total > 0 && objects().all(|object| object.name.starts_with('#')) {
         summary += "the debug info names no variables; with clang's CUDA, add --cuda-noopt-device-debug\n";
+    }
+    if kernels.iter().any(|kernel| kernel.figures_from == FiguresFrom::MachineCode && kernel.after.has_scratch()) {
+        summary += "machine code does not say which objects are in scratch, or why; to learn that, run \
+                    `scratch explain -- COMPILER ARGS...` or `scratch explain -p BUILD_DIR`\n";
     }
     paragraphs.push(summary);
     paragraphs.join("\n\n")
 }
 
-fn heading(Explanation { target, processor, policy, figures_from, .. }: &Explanation) -> String {
+fn details(explanation: &Explanation, sources: &Sources, renderer: &Renderer) -> Vec<String> {
+    let Explanation { kernels, functions, .. } = explanation;
+    let show = |group: Group| renderer.render(&[group]);
+    let origins: HashSet<_> = kernels.iter().map(|kernel| (&kernel.function.input, &kernel.processor)).collect();
+    let mut paragraphs = Vec::new();
+    for kernel in kernels {
+        let origin = if origins.len() > 1 {
+            format!(", for {} in {}", kernel.processor, kernel.function.input)
+        } else {
+            String::new()
+        };
+        paragraphs.push(format!("kernel {}{}\n{}", one_line(&kernel.function.name), one_line(&origin), table(kernel)));
+        let (objects, has_scratch) = (&kernel.function.objects, kernel.after.has_scratch());
+        paragraphs.extend(objects.iter().map(|object| show(note(object, has_scratch, sources))));
+        let knows_objects = kernel.figures_from != FiguresFrom::MachineCode;
+        if has_scratch && knows_objects && !objects.iter().any(|object| object.home.uses_scratch()) {
+            paragraphs.push(show(other_scratch(kernel)));
+        }
+    }
+    for function in functions.iter().filter(|function| !function.objects.is_empty()) {
+        paragraphs.push(format!("function {}", one_line(&function.name)));
+        paragraphs
+            .extend(function.objects.iter().map(|object| show(note(object, explanation.scratch_remains, sources))));
+    }
+    paragraphs
+}
+
+fn heading(Explanation { target, processor, policy, figures_from, kernels, .. }: &Explanation) -> String {
+    let mut processors: BTreeSet<_> = kernels.iter().map(|kernel| kernel.processor.as_str()).collect();
+    processors.insert(processor);
+    let (is_one, processors) = (processors.len() == 1, Vec::from_iter(processors).join(", "));
+    if *figures_from == FiguresFrom::MachineCode && kernels.iter().all(|kernel| kernel.before.is_none()) {
+        return one_line(&format!("machine code for {processors}"));
+    }
     let processor = if processor.is_empty() || processor == target { String::new() } else { format!(" ({processor})") };
     let source = match figures_from {
         FiguresFrom::BackEnd => "from LLVM's back end",
         FiguresFrom::Ptxas => "from ptxas",
         FiguresFrom::BeforePtxas => "are before ptxas, which may remove small arrays and add spills",
+        FiguresFrom::MachineCode => "from machine code",
         _ => "are from the IR, before the target's own compiler",
     };
-    one_line(&format!("target {target}{processor}, policy {policy}; figures {source}"))
+    let target = if is_one { format!("target {target}{processor}") } else { format!("for {processors}") };
+    one_line(&format!("{target}, policy {policy}; figures {source}"))
 }
 
 fn table(kernel: &Kernel) -> String {
@@ -59,12 +90,11 @@ fn table(kernel: &Kernel) -> String {
         cells.iter().fold(format!("  {label:<6}"), |line, cell| format!("{line} {cell:>10}"))
     };
     let cells = |figures: &Figures| {
-        let cell = |figure: Option<u64>, unit| figure.map_or_else(|| "-".into(), |number| format!("{number}{unit}"));
         [
-            cell(figures.scratch_bytes, if figures.dynamic_stack { "+ B" } else { " B" }),
+            scratch(figures),
             cell(figures.shared_bytes, " B"),
             cell(figures.registers, ""),
-            cell(figures.spilled_bytes, " B"),
+            spills(figures),
             cell(figures.occupancy, ""),
         ]
     };
@@ -74,6 +104,9 @@ fn table(kernel: &Kernel) -> String {
         (None, None) => String::new(),
     };
     let titles = ["scratch", "shared", "registers", "spills", "occupancy"].map(str::to_owned);
+    if kernel.figures_from == FiguresFrom::MachineCode {
+        return [row("", titles), row("built", cells(&kernel.after))].join("\n");
+    }
     let before = kernel.before.unwrap_or_default();
     [row("", titles) + &unit, row("before", cells(&before)), row("after", cells(&kernel.after))].join("\n")
 }
@@ -134,8 +167,4 @@ fn other_scratch(kernel: &Kernel) -> Group<'static> {
 
 fn blocked_at(object: &ObjectReport) -> Option<&Location> {
     object.blocker.as_ref()?.location.as_ref()
-}
-
-fn one_line(text: &str) -> String {
-    printable(&shortened(text, 1000)).replace('\n', "\\n")
 }

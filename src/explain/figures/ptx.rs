@@ -5,14 +5,14 @@ use scratch_ptx::ptxas::{self, Assembler, Usage};
 use scratch_ptx::syntax::Module;
 
 /// The kernels of `code` as `assembler` builds them, or why it would not.
-pub fn assembled(code: &str, assembler: &dyn Assembler) -> Result<ByKernel, String> {
+pub fn assembled(code: &str, processor: &str, assembler: &dyn Assembler) -> Result<ByKernel, String> {
     let module = Module::parse(code).map_err(|error| error.to_string())?;
     let figures = |usage: Usage| Figures {
         registers: Some(usage.registers.into()),
         spilled_bytes: Some(usage.spilled_bytes),
         ..before_ptxas(usage)
     };
-    let kernels = ptxas::assemble(&module, assembler, None, false)?;
+    let kernels = ptxas::assemble(&module, assembler, Some(processor), false)?;
     Ok(kernels.into_iter().map(|(name, usage)| (name, figures(usage))).collect())
 }
 

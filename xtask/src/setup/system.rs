@@ -35,7 +35,7 @@ const TEST: &[Need] = &[Need::Test];
 const LINT: &[Need] = &[Need::Lint];
 const FROM_PYPI: &[Need] = &[Need::Cuda, Need::Test, Need::Lint];
 
-const PACKAGES: [Package; 15] = [
+const PACKAGES: [Package; 16] = [
     package("opt and llc 22", "llvm-22", Sign::InLlvm(&["bin/opt"]), BUILD),
     package("LLVM 22's headers", "llvm-22-dev", Sign::InLlvm(&["include/llvm/Plugins/PassPlugin.h"]), BUILD),
     package("clang 22", "clang-22", Sign::InLlvm(&["bin/clang"]), BUILD),
@@ -47,6 +47,7 @@ const PACKAGES: [Package; 15] = [
     package("clang 22's offload tools", "clang-tools-22", Sign::InLlvm(&["bin/clang-offload-bundler"]), TEST),
     package("a second LLVM, as a mismatched host", "llvm", Sign::OnDebian("/usr/bin/opt"), TEST),
     package("CMake", "cmake", Sign::Runs(&["cmake", "--version"]), TEST),
+    package("ccache", "ccache", Sign::Runs(&["ccache", "--version"]), TEST),
     package("make", "make", Sign::Runs(&["make", "--version"]), TEST),
     package("clang-format 22", "clang-format-22", Sign::InLlvm(&["bin/clang-format"]), LINT),
     package("clang-tidy 22", "clang-tidy-22", Sign::InLlvm(&["bin/clang-tidy"]), LINT),

@@ -1,0 +1,3 @@
+cmake_minimum_required(VERSION 3.18)
+project(commonest CUDA)
+add_executable(commonest commonest.cu)
