@@ -1,7 +1,7 @@
 //! Runs random programs before and after the passes, and shrinks any that the passes break.
 
 mod device;
-mod generate;
+pub(crate) mod generate;
 mod hazard;
 mod launches;
 pub mod platform;

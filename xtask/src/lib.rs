@@ -10,6 +10,7 @@ pub mod fuzz;
 pub mod lint;
 pub mod opencl;
 pub mod process;
+pub mod ptx;
 pub mod scaling;
 pub mod setup;
 pub mod simulate;

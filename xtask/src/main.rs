@@ -23,6 +23,8 @@ enum Task {
     Bench(bench::Args),
     /// Compare random programs before and after the passes
     Fuzz(fuzz::Args),
+    /// Compare random programs' PTX before and after the PTX front end
+    FuzzPtx(xtask::ptx::Args),
     /// Measure how the passes' time and memory grow with their input
     Scaling(scaling::Args),
     /// Pack the driver, the plugin and the header into an archive
@@ -41,6 +43,7 @@ fn main() -> ExitCode {
         Task::Corpus(args) => corpus::run(args),
         Task::Bench(args) => bench::run(args),
         Task::Fuzz(args) => fuzz::run(args),
+        Task::FuzzPtx(args) => xtask::ptx::run(args),
         Task::Scaling(args) => scaling::run(args),
         Task::Dist(args) => dist::run(args),
     };

@@ -7,6 +7,8 @@ use crate::process::Jobs;
 use crate::tools;
 use anyhow::{Context, Result, ensure};
 use cudarc::nvrtc::{self, CompileOptions};
+use scratch_ptx::Settings;
+use scratch_ptx::ptxas::{Assembler, Ptxas};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -15,9 +17,9 @@ use std::process::Command;
 /// Identical code gets one path, so that it is timed once. Returns a description of the NVIDIA tools used.
 pub fn run(manifest: &mut Manifest, folder: &Path, work: &Path, arch: &str, jobs: Jobs) -> Result<String> {
     let files: BTreeSet<_> = manifest.files_mut().map(|file| file.clone()).collect();
-    let files = Vec::from_iter(files);
+    let mut files = Vec::from_iter(files);
     let compiler = files.iter().any(|file| is_cuda(file)).then(Compiler::find).transpose()?;
-    let ptx = jobs.map("baselines compiled", &files, |file| match &compiler {
+    let mut ptx = jobs.map("baselines compiled", &files, |file| match &compiler {
         Some(compiler) if is_cuda(file) => {
             compiler.compile(&folder.join(file), arch).with_context(|| format!("cannot compile {}", file.display()))
         }
@@ -26,6 +28,17 @@ pub fn run(manifest: &mut Manifest, folder: &Path, work: &Path, arch: &str, jobs
 
     // The driver can do the same work as it loads PTX, but on one core.
     let ptxas = tools::on_path("ptxas");
+    let mut rewrites = Vec::new();
+    for build in manifest.entries.iter_mut().flat_map(|entry| &mut entry.builds).filter(|it| it.variant.is_nvcc()) {
+        if let (Some(options), Some(source)) = (&build.variant.options, files.iter().position(|it| *it == build.file)) {
+            build.file.set_extension(&build.variant.name);
+            files.push(build.file.clone());
+            rewrites.push((source, options));
+        }
+    }
+    let rewritten =
+        jobs.map("modules rewritten", &rewrites, |&(source, options)| rewrite(&ptx[source], options, &ptxas))?;
+    ptx.extend(rewritten);
     let distinct = Vec::from_iter(ptx.iter().zip(&files).collect::<BTreeMap<_, _>>());
     let images = jobs.map("modules assembled", &distinct, |&(text, file)| {
         let Some(ptxas) = &ptxas else { return Ok(text.clone()) };
@@ -51,6 +64,15 @@ pub fn run(manifest: &mut Manifest, folder: &Path, work: &Path, arch: &str, jobs
         Some(compiler) => format!("{}, {assembler}", compiler.version()?),
         None => assembler,
     })
+}
+
+fn rewrite(ptx: &[u8], options: &str, ptxas: &Option<PathBuf>) -> Result<Vec<u8>> {
+    let ptxas = ptxas.as_ref().map(Ptxas::new);
+    let assembler = ptxas.as_ref().map(|ptxas| ptxas as &dyn Assembler);
+    let settings = Settings { options: options.parse()?, assembler, advises: false, ..Settings::default() };
+    let optimized = scratch_ptx::optimize(str::from_utf8(ptx)?, &settings)?;
+    ensure!(optimized.warnings.is_empty(), "{}", optimized.warnings.join("\n"));
+    Ok(optimized.ptx.into_bytes())
 }
 
 enum Compiler {

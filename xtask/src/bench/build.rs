@@ -2,7 +2,7 @@
 
 use super::case::{self, Case, CorpusKernel};
 use super::clang::{Clang, is_cuda};
-use super::manifest::{self, Build, Entry, Filter, Manifest, NVCC, STOCK, Variant};
+use super::manifest::{self, Build, Entry, Filter, Manifest, STOCK, Variant};
 use super::{kernels_folder, read, read_text, write};
 use crate::corpus;
 use crate::process::Jobs;
@@ -22,7 +22,8 @@ pub struct Args {
     /// The microbenchmarks instead of the whole algorithms
     #[arg(long)]
     micro: bool,
-    /// One more variant: the plugin with these SCRATCH_OPTIONS, such as `mine=target=mine.toml`; repeat for several
+    /// One more variant: the plugin with these SCRATCH_OPTIONS, such as `mine=target=mine.toml`, or the PTX
+    /// front end if the name starts with nvcc; repeat for several
     #[arg(long, value_name = "NAME=OPTIONS", value_parser = Variant::parse_extra)]
     extra: Vec<Variant>,
     /// The GPU to compile for
@@ -116,9 +117,9 @@ impl Builder<'_> {
     }
 
     fn builds(&mut self, source: &Path, bounded: bool) -> Vec<Build> {
-        let variants = self.variants.clone().into_iter().filter(|variant| variant.name != NVCC || is_cuda(source));
+        let variants = self.variants.clone().into_iter().filter(|variant| !variant.is_nvcc() || is_cuda(source));
         let build = |variant: Variant| {
-            let file = if variant.name == NVCC { source.to_owned() } else { self.ptx(source, &variant) };
+            let file = if variant.is_nvcc() { source.to_owned() } else { self.ptx(source, &variant) };
             Build { variant, bounded, file }
         };
         variants.map(build).collect()
@@ -132,7 +133,7 @@ impl Builder<'_> {
     }
 
     fn compile_all(&self) -> Result<()> {
-        let needs_plugin = self.variants.iter().any(|variant| variant.options.is_some());
+        let needs_plugin = self.variants.iter().any(|variant| variant.options.is_some() && !variant.is_nvcc());
         let plugin = if needs_plugin { crate::setup::product()?.plugin } else { PathBuf::new() };
         let clang = Clang { arch: &self.args.arch, plugin: &plugin };
         let compilations: Vec<_> = self.compilations.iter().collect();

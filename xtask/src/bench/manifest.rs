@@ -8,6 +8,8 @@ use std::path::PathBuf;
 pub const FILE: &str = "manifest.json";
 
 pub const NVCC: &str = "nvcc";
+/// nvcc's PTX after our PTX front end, as under `scratch nvcc`.
+pub const SCRATCH_NVCC: &str = "nvcc-scratch";
 pub const STOCK: &str = "stock";
 pub const RAISED: &str = "raised";
 pub const PLUGIN: &str = "plugin";
@@ -51,7 +53,7 @@ pub struct Filter {
     /// Only kernels whose names contain one of these, or that are in this group: suite, corpus
     #[arg(long = "kernel", value_name = "TEXT", value_delimiter = ',')]
     kernels: Vec<String>,
-    /// Only these variants, and stock: nvcc, raised, plugin, registers, shared, memory, or an extra one
+    /// Only these variants, and stock: nvcc, nvcc-scratch, raised, plugin, registers, shared, memory, or an extra one
     #[arg(long = "variant", value_name = "NAME", value_delimiter = ',')]
     variants: Vec<String>,
 }
@@ -60,7 +62,7 @@ impl Variant {
     pub fn standard() -> Vec<Self> {
         let peers = [NVCC, STOCK, RAISED].map(|name| (name, None));
         let homes = HOMES.map(|home| (home, Some(format!("home={home}"))));
-        let all = peers.into_iter().chain([(PLUGIN, Some(String::new()))]).chain(homes);
+        let all = peers.into_iter().chain([SCRATCH_NVCC, PLUGIN].map(|name| (name, Some(String::new())))).chain(homes);
         all.map(|(name, options)| Self { name: name.into(), options }).collect()
     }
 
@@ -71,6 +73,11 @@ impl Variant {
             return Err("a variant's name is made of letters, digits, - and _".into());
         }
         Ok(Self { name: name.into(), options: Some(options.into()) })
+    }
+
+    /// Whether it starts from NVIDIA's compiler, on the GPU's machine. Its options are then the PTX front end's.
+    pub fn is_nvcc(&self) -> bool {
+        self.name.starts_with(NVCC)
     }
 
     /// Whether it has to launch whatever stock launches. A promised block size is meant to refuse larger ones.

@@ -1,6 +1,7 @@
 //! The results as Markdown.
 
 use super::case::Group;
+use super::manifest::{NVCC, SCRATCH_NVCC};
 use super::results::{Outcome, Results};
 use super::summary::{Summary, geometric_mean};
 
@@ -77,6 +78,11 @@ fn summary(results: &Results) -> Vec<Vec<String>> {
     };
     for (bounded, suffix) in [(true, ""), (false, ", no bounds")] {
         row(&format!("Geometric mean{suffix}"), &|cases| Summary::new(cases, bounded).mean.map(times));
+        row(&format!("Geometric mean of `scratch nvcc` over nvcc{suffix}"), &|cases| {
+            let gain =
+                |case: &&Outcome| Some(case.milliseconds(NVCC, bounded)? / case.milliseconds(SCRATCH_NVCC, bounded)?);
+            geometric_mean(&cases.iter().map(gain).collect::<Option<Vec<_>>>()?).map(times)
+        });
         row(&format!("Slowest{suffix}"), &|cases| {
             Summary::new(cases, bounded).worst.map(|(speed_up, name)| format!("{} {name}", times(speed_up)))
         });
