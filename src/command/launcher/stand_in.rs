@@ -144,9 +144,9 @@ impl StandIn {
         }
         let assembler = self.ptxas.as_deref().map(|ptxas| flags.assembler(ptxas));
         let mut settings = flags.settings(&self.options, assembler.as_ref());
-        // Where there is machine code, `deny` has judged that.
+        // Where there is machine code, `deny` has judged that, and a plan was measured for that.
         if self.file("assembled", input).exists() {
-            settings.options.deny = Some(false);
+            (settings.options.deny, settings.options.plan) = (Some(false), None);
         }
         let Some(optimized) = self.optimize(&read(input)?, &settings)? else { return Ok(input.into()) };
         fs::write(&portable, optimized.ptx)?;

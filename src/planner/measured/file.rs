@@ -1,5 +1,6 @@
 //! `scratch-plan.toml`: what was measured to be fastest, kernel by kernel.
 
+use super::gpu_of;
 use crate::facts::Facts;
 use crate::options::LARGEST_BLOCK;
 use crate::{Guard, Placement, Plan};
@@ -104,7 +105,9 @@ impl PlanFile {
 
     /// With `newer`'s entries in place of those for the same names and targets.
     pub fn updated(mut self, newer: &Self) -> Self {
-        self.0.retain(|old| !newer.0.iter().any(|new| (&new.name, &new.target) == (&old.name, &old.target)));
+        self.0.retain(|old| {
+            !newer.0.iter().any(|new| (&new.name, gpu_of(&new.target)) == (&old.name, gpu_of(&old.target)))
+        });
         self.0.extend(newer.0.iter().cloned());
         Self::new(self.0)
     }

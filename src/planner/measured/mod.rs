@@ -112,10 +112,12 @@ impl Measured {
             Trial::Plan(plan) => plan,
         };
         let named = || plan.entries().iter().filter(|entry| entry.name == kernel.name);
-        if let Some(entry) = named().find(|entry| entry.identity() == (kernel.name, kernel.target, kernel.code)) {
+        let for_this_gpu = || named().filter(|entry| gpu_of(&entry.target) == gpu_of(kernel.target));
+        let fitting = for_this_gpu().filter(|entry| entry.code == kernel.code);
+        if let Some(entry) = fitting.max_by_key(|entry| entry.target == kernel.target) {
             return Some(Order::Follow(entry));
         }
-        if named().any(|entry| entry.target == kernel.target) {
+        if for_this_gpu().next().is_some() {
             self.note(kernel, "its code has changed");
         } else if let Some(other) = named().next() {
             self.note(kernel, &format!("it was measured for {}, and this is {}", other.target, kernel.target));
@@ -155,6 +157,7 @@ impl Measured {
         let (name, code, target) = (kernel.name.into(), kernel.code.into(), kernel.target.into());
         let alone = Entry { name, code, target, ..Entry::default() };
         let may_share_spills = kernel.can_share_spills && spills::may_share_spills(facts, setting);
+        let reshaped = if kernel.can_reshape { reshaped } else { None };
         let mut receipt = Receipt { may_share_spills, ..Receipt::default() };
         receipt.entry = match *order {
             Order::Follow(entry) => entry.clone(),
@@ -187,6 +190,7 @@ impl Measured {
             let (gain, shared_bytes) =
                 decision.as_ref().map_or((1.0, 0), |made| (made.candidate.gain, made.candidate.shared_bytes));
             receipt.register_caps = spills::useful_caps(facts, setting, shared_bytes);
+            receipt.stock_register_caps = spills::useful_caps(facts, setting, 0);
             if receipt.request.is_some() {
                 receipt.model = serde_json::json!({ "facts": facts, "role": setting.role, "predicted_gain": gain });
             }
@@ -194,6 +198,11 @@ impl Measured {
         }
         Ok(decision)
     }
+}
+
+/// `sm_90a` is the same GPU as `sm_90`.
+fn gpu_of(target: &str) -> &str {
+    if target.starts_with("sm_") { target.trim_end_matches(char::is_alphabetic) } else { target }
 }
 
 fn checked(entry: &Entry, facts: &Facts, setting: &Setting, may_share_spills: bool) -> Result<Decision, String> {

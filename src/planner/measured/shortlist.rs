@@ -5,7 +5,8 @@
 //! with a bias towards a high predicted gain. Objects count by how often they are accessed.
 
 use crate::facts::Facts;
-use crate::{Candidate, Placement, Plan, Setting, candidates};
+use crate::target::Shared;
+use crate::{Candidate, Guard, Machine, Placement, Plan, Setting, candidates};
 use std::mem::discriminant;
 
 const LONGEST: usize = 64;
@@ -13,18 +14,13 @@ const LONGEST: usize = 64;
 const NEAREST: f64 = 0.03;
 /// The power of the predicted gain by which a distance is multiplied.
 const TRUST: f64 = 0.5;
+/// Plans are also sought within each of these many bytes, since the model is least sure of what shared memory costs.
+const ROOMS: [u32; 4] = [96 << 10, 48 << 10, 24 << 10, 12 << 10];
 
 pub fn shortlist(facts: &Facts, setting: &Setting) -> Vec<Candidate> {
-    // With fewer threads than the block's, most of it would run the original code.
-    let serves = |plan: &Plan| plan.threads == 0 || Some(plan.threads * plan.turns) >= setting.block_size;
     let (weights, unchanged) = (weights(facts), Plan::unchanged(facts));
     let distance = |a: &Plan, b: &Plan| distance(&weights, setting.block_size.unwrap_or(0), a, b);
-    let mut pool = candidates(facts, setting);
-    pool.retain(|candidate| candidate.plan.moves_anything() && serves(&candidate.plan));
-    // Annotations and the policy hold for a measured plan too.
-    let least = pool.first().map(|best| best.shortfall.unmet_annotations);
-    pool.retain(|candidate| Some(candidate.shortfall.unmet_annotations) == least);
-
+    let pool = pool(facts, setting);
     let mut pool: Vec<_> =
         pool.into_iter().map(|candidate| (distance(&candidate.plan, &unchanged), candidate)).collect();
     let (mut list, mut next) = (Vec::new(), (!pool.is_empty()).then_some(0));
@@ -39,6 +35,39 @@ pub fn shortlist(facts: &Facts, setting: &Setting) -> Vec<Candidate> {
         list.push(chosen);
     }
     list
+}
+
+/// The candidates that move something and suit the block, the predicted best first.
+fn pool(facts: &Facts, setting: &Setting) -> Vec<Candidate> {
+    let mut pool = candidates(facts, setting);
+    if let Some(shared) = setting.machine.shared {
+        for per_block in ROOMS.into_iter().filter(|&room| room < shared.per_block) {
+            let shared = Some(&Shared { per_block, ..shared.clone() });
+            pool.extend(candidates(facts, &Setting { machine: Machine { shared, ..setting.machine }, ..*setting }));
+        }
+    }
+    let suits = |Candidate { plan, shared_bytes, .. }: &Candidate, block: u32| {
+        let is_whole = !plan.placements.iter().any(|placement| placement.is_split());
+        match plan.threads {
+            0 => true,
+            // Turns are the price of having whole objects in shared memory.
+            threads if threads < block => threads * plan.turns >= block && is_whole,
+            threads if threads <= block.next_multiple_of(setting.machine.launch.wave_size) => true,
+            // Rows for more threads than launch are wasted, unless they are cheap and spare the guard.
+            _ => plan.guard == Guard::None && *shared_bytes <= ROOMS[2] && is_whole,
+        }
+    };
+    pool.retain(|candidate| candidate.plan.moves_anything());
+    // A kernel that cannot be copied has only the layout for its largest block.
+    if let Some(block) = setting.block_size
+        && pool.iter().any(|candidate| candidate.plan.threads > 0 && suits(candidate, block))
+    {
+        pool.retain(|candidate| suits(candidate, block));
+    }
+    let least = pool.iter().map(|candidate| candidate.shortfall.unmet_annotations).min();
+    pool.retain(|candidate| Some(candidate.shortfall.unmet_annotations) == least);
+    pool.sort_by(|a, b| a.shortfall.cmp(&b.shortfall).then(b.gain.total_cmp(&a.gain)));
+    pool
 }
 
 /// They sum to one. Frequencies are guesses, so the root is taken.
@@ -63,17 +92,13 @@ fn distance(weights: &[f64], block: u32, a: &Plan, b: &Plan) -> f64 {
 
 fn difference(a: Placement, b: Placement) -> f64 {
     match (a, b) {
-        (Placement::Interleaved(x), Placement::Interleaved(y))
-            if a.is_split() != b.is_split() || x.split != y.split =>
-        {
-            if a.is_split() || b.is_split() {
-                0.5
-            } else {
-                0.1
-            }
+        _ if discriminant(&a) != discriminant(&b) => 1.0,
+        (Placement::Interleaved(x), Placement::Interleaved(y)) => {
+            let doublings = (f64::from(x.split - x.begin) / f64::from(y.split - y.begin)).log2().abs();
+            let kinds = if a.is_split() == b.is_split() { 0.0 } else { 0.3 };
+            let granules = if x.granule == y.granule { 0.0 } else { 0.2 };
+            (0.25 * doublings + kinds + granules).min(0.8)
         }
-        (Placement::Interleaved(x), Placement::Interleaved(y)) if x.granule != y.granule => 0.2,
-        _ if discriminant(&a) == discriminant(&b) => 0.0,
-        _ => 1.0,
+        _ => 0.0,
     }
 }

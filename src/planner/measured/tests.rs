@@ -129,6 +129,7 @@ fn entries_for_other_code_or_another_gpu_give_one_warning() {
     let measured = following(HEAD);
     let left = decide(&measured, &KERNEL, &facts(&[32])).unwrap().candidate;
     assert!(!left.plan.moves_anything() && left.register_cap().is_none());
+    assert!(measured.order(&Kernel { target: "sm_90a", ..KERNEL }).is_some());
     assert!(measured.order(&Kernel { name: "unknown", ..KERNEL }).is_none() && measured.warning().is_none());
     assert!(measured.order(&Kernel { target: "sm_80", ..KERNEL }).is_none());
     assert!(measured.order(&Kernel { code: "2", ..KERNEL }).is_none());

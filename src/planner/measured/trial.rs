@@ -47,6 +47,8 @@ pub struct Receipt {
     pub candidates: usize,
     /// The caps that keep every launch, rising. Each is the most that lets some number of blocks be resident.
     pub register_caps: Vec<u32>,
+    /// The same for the kernel with nothing moved, at this request's block size.
+    pub stock_register_caps: Vec<u32>,
     pub may_share_spills: bool,
     /// For a request, the facts and the predicted gain, so that a recording can test the cost model.
     #[serde(default)]

@@ -40,11 +40,12 @@ impl Variant {
         let profiles = || measurement.runs.iter().filter_map(Run::profile);
         let gpu = profiles().find_map(|profile| profile.gpus.first());
         let mut receipts: Vec<_> = measurement.receipts.iter().filter(|receipt| receipt.entry.name == symbol).collect();
-        // Of the architectures that were built, the driver runs the latest that is no later than the GPU.
+        // Of the architectures that were built, the driver runs the latest that is no later than the GPU. Where both
+        // sm_90a and sm_90 were, the second is only text for later GPUs.
         if let Some(gpu) = gpu {
-            let built = receipts.iter().map(|receipt| capability(receipt));
-            let running = built.filter(|&built| built <= Some(gpu.capability)).max();
-            receipts.retain(|receipt| Some(capability(receipt)) == running);
+            let built = receipts.iter().map(|receipt| (capability(receipt), &receipt.entry.target));
+            let running = built.filter(|&(built, _)| built <= Some(gpu.capability)).max().map(|(_, target)| target);
+            receipts.retain(|receipt| Some(&receipt.entry.target) == running);
         }
         Self {
             request,
@@ -123,15 +124,10 @@ impl Contest {
         let lower = caps.iter().rfind(|&&cap| cap < kernel.registers);
         let highest = caps.last().filter(|&&cap| cap > kernel.registers.next_multiple_of(8));
         let capped = |&cap: &u32| Request { max_registers: Some(cap), ..leader.request };
-        let mut requests: Vec<_> = [lower, highest].into_iter().flatten().map(capped).collect();
-        if receipt.may_share_spills {
-            let spilling = leader.has_stack().then_some(leader.request).into_iter().chain(lower.map(capped));
-            requests.splice(
-                1.min(requests.len())..1.min(requests.len()),
-                spilling.map(|request| Request { shared_spills: true, ..request }),
-            );
-        }
-        requests
+        let (lower, highest) = (lower.map(capped), highest.map(capped));
+        let sharing = |request| receipt.may_share_spills.then_some(Request { shared_spills: true, ..request });
+        let own_spills = if leader.has_stack() { sharing(leader.request) } else { None };
+        [highest, lower, lower.and_then(sharing), own_spills].into_iter().flatten().collect()
     }
 
     pub fn note_tried(&mut self, request: Request) {
@@ -153,6 +149,9 @@ impl Contest {
             Some(rank) if rank >= variant.offered() => rank,
             _ => self.offered.max(variant.offered()),
         };
+        for (stock, receipt) in self.stock.receipts.iter_mut().zip(&variant.receipts) {
+            stock.register_caps.clone_from(&receipt.stock_register_caps);
+        }
         let leader = self.leader();
         // One figure for the whole program cannot be confirmed kernel by kernel later.
         let is_believable = variant.profile.is_some() || is_faster(&self.stock.times, &variant.times);

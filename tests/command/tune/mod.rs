@@ -96,6 +96,11 @@ fn tunes_and_then_follows_the_plan(build: &str) {
 }
 
 #[test]
+fn tunes_through_nvcc() {
+    tunes_and_then_follows_the_plan("scratch nvcc -arch=$ARCH -cubin k.cu -o k.cubin");
+}
+
+#[test]
 fn tunes_through_the_plugin() {
     tunes_and_then_follows_the_plan(
         "clang++-22 -O3 -fpass-plugin=$(scratch plugin-path) --offload-arch=$ARCH --offload-device-only -nogpuinc -nogpulib \
