@@ -3,7 +3,6 @@
 #include "driver.h"
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
@@ -65,8 +64,6 @@ void scratch_list_unknown_triple_parts(scratch_text Name, scratch_sink Parts) {
 }
 
 bool scratch_is_intrinsic(scratch_text Name) { return intrinsicNamed(toRef(Name)) != Intrinsic::not_intrinsic; }
-
-void scratch_demangle_symbol(scratch_text Symbol, scratch_sink Name) { put(Name, demangle(toRef(Symbol))); }
 
 bool scratch_check_data_layout(scratch_text Layout, scratch_sink Error) {
   Expected<DataLayout> Parsed = DataLayout::parse(toRef(Layout));

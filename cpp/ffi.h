@@ -91,7 +91,8 @@ typedef struct {
   scratch_texts thread_index, block_size, stale_attributes;
   uint32_t packet_offsets[3];
   scratch_text barrier;
-  scratch_texts varying, space_queries, calling, library;
+  scratch_texts varying, space_queries, calling, library, grid_barriers, ray_programs;
+  scratch_texts assembly_shared, assembly_calls, assembly_ray_tracing;
   scratch_tuning tuning;
 } scratch_target;
 
@@ -203,19 +204,17 @@ typedef struct {
   double uniform_waits, streamed_waits, scattered_waits;
   /* The most words live at once; and the most without those loaded from objects at constant offsets. */
   uint32_t live_words, other_live_words;
+  /* The most if each block's global loads start together, and no word is loaded twice. */
+  uint32_t eager_live_words;
 } scratch_workload;
 
 /* What a function and all that it calls do. */
 typedef struct {
   uint32_t shared_bytes;
   uint64_t callee_object_bytes;
-  bool dynamic_shared, unknown_callee, tests_spaces, has_calls, calls_defined, convergent, cannot_duplicate;
-  /* Whether a thread could be waiting for another by polling memory. */
-  bool may_poll;
-  /* Whether it packs or unpacks a vector with lanes of an odd width, which a back end may do on the stack. */
-  bool packs_odd_lanes;
-  /* Whether LLVM's unroller was kept off some of its loops. */
-  bool has_deferred_loops;
+  /* The planner's `Surroundings` says what each means. */
+  bool dynamic_shared, dynamic_shared_nearby, unknown_shared, unknown_registers, tests_spaces, has_calls, convergent;
+  bool cannot_duplicate, may_poll, waits_for_blocks, is_ray_program, vectors_use_stack, has_deferred_loops;
 } scratch_surroundings;
 
 typedef struct {
@@ -281,6 +280,11 @@ void scratch_placer_free(scratch_placer *placer);
 bool scratch_is_thread_query(LLVMModuleRef module, scratch_text name, bool gives_pointer);
 /* Whether `name` is an intrinsic that takes an i32 and gives nothing. */
 bool scratch_is_barrier(LLVMModuleRef module, scratch_text name);
+/* Marks the kernels of a module that declares dynamic shared memory, before the optimiser can drop the declaration.
+ * Returns whether the module changed. */
+bool scratch_note_dynamic_shared(scratch_unit *unit, uint32_t shared_space);
+/* Whether the host's command line selects instructions with GlobalISel. */
+bool scratch_uses_global_isel(void);
 bool scratch_is_kernel(LLVMValueRef function);
 bool scratch_is_optimized(LLVMValueRef function);
 /* Whether the function has objects, or calls something. Otherwise there is nothing to analysis. */
@@ -344,8 +348,6 @@ void scratch_list_processors(scratch_text triple, scratch_sink names);
 void scratch_list_features(scratch_text triple, scratch_sink names);
 /* Puts each part of the triple that means nothing to LLVM. */
 void scratch_list_unknown_triple_parts(scratch_text triple, scratch_sink parts);
-/* Puts the source form of a C++ symbol, and any other name as it is. */
-void scratch_demangle_symbol(scratch_text symbol, scratch_sink name);
 /* Returns false, and puts the cause, if `layout` is not a data layout. */
 bool scratch_is_intrinsic(scratch_text name);
 bool scratch_check_data_layout(scratch_text layout, scratch_sink error);

@@ -65,7 +65,8 @@ impl Pass {
         unit.step(name, !is_optional, || match self {
             Self::All | Self::AllRepairs => {
                 let emits_vgpr_space = target.registers.as_ref().is_some_and(|registers| registers.vgpr_space);
-                Ok((!emits_vgpr_space && job.lower_vgpr()?) | repair::run(unit, target, &repair::ALL))
+                let lowered = !emits_vgpr_space && job.lower_vgpr()?;
+                Ok(lowered | repair::run(unit, target, &repair::ALL) | job.note_dynamic_shared())
             }
             Self::Place => {
                 // Inlining may have made more allocas hoistable.
@@ -123,6 +124,7 @@ impl Session {
             }
             changed |= !target.processor.is_empty() && unit.supply_processor(&target.processor);
         }
+        let target = target.in_modes(&unit.features().unwrap_or_default());
         let (options, reports) = (options.or_those_of(&target), self.target.is_some());
         let measured = Measured::load(&options)?;
         Ok(pass.run(&Job { unit, target: &target, options, measured, optimizing, reports }, &self.report)? || changed)

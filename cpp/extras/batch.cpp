@@ -1,5 +1,10 @@
-// Makes a loop of run-time length do several trips at a time. Its loads from global memory then wait together, which
-// matters more once shared memory has cost occupancy, and its narrow stores to objects join into words.
+// `scratch-batch-loops`: makes a loop of run-time length do several trips at a time.
+//
+//   for (i = 0; i < n; i++)    =>    for (; i + 4 <= n; i += 4) { x0..x3 = in[i..i+3]; a[i..i+3] = x0..x3; }
+//     a[i] = in[i];                  the trips that are left over
+//
+// Its loads from global memory then wait together, which matters more once shared memory has cost occupancy, and its
+// narrow stores to objects join into words. LLVM's run-time unroller does the copying, so trips keep their order.
 
 #include "extras/extras.h"
 #include "place/analysis/analysis.h"

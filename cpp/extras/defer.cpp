@@ -1,5 +1,10 @@
+// `scratch-hold-loops`: defers the unrolling of loops that we can do more with.
+//
+//   br i1 %more, label %loop, label %exit    =>    br i1 %more, label %loop, label %exit, !llvm.loop !{scratch.held,
+//   ...}
+//
 // LLVM's vectoriser and unroller run before placement, and cut a loop of run-time length into several that start at
-// run-time offsets. A loop that the candidates can do more with is marked so that both leave it whole.
+// run-time offsets. Loop metadata makes both leave it whole, and changes nothing else.
 
 #include "extras/extras.h"
 #include "place/analysis/analysis.h"

@@ -1,5 +1,10 @@
-// The trips that a batched loop leaves over are a chain of blocks, each of which would wait for its own loads. This
-// starts them all in the first.
+// Starts together the loads of the trips that a batched loop leaves over.
+//
+//   x0 = in[i]; use; if (n > 1) { x1 = in[i+1]; use; }    =>    x0 = in[i]; if (n > 1) x1 = in[i+1];
+//                                                               use; if (n > 1) use;
+//
+// Each load still runs only if its trip does. It only overtakes stores to objects whose address has not escaped, which
+// it cannot alias.
 
 #include "extras/extras.h"
 

@@ -1,5 +1,10 @@
-// Joins narrow stores to neighbouring bytes of an object, so that the planner can choose a wide granule. LLVM's own
-// vectoriser would also change accesses outside the objects, and make masked ones that no home takes.
+// Joins narrow stores to neighbouring bytes of an object, so that the planner can choose a wide granule.
+//
+//   store i8 %x, ptr %p          =>    store <2 x i8> <%x, %y>, ptr %p
+//   store i8 %y, ptr (%p + 1)
+//
+// The stores follow each other among the object's accesses in one block, so nothing sees the object between them.
+// LLVM's own vectoriser would also change accesses outside the objects, and make masked ones that no home takes.
 
 #include "extras/extras.h"
 

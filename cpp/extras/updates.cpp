@@ -1,5 +1,10 @@
-// A word that is loaded, combined with a value and stored again needs no trip to the registers: shared memory can do
-// that by itself, and the thread does not wait. No other thread has the word, so being atomic changes nothing else.
+// `scratch-fuse-updates`: lets shared memory update an interleaved word by itself, so that the thread does not wait.
+//
+//   %old = load i32, ptr addrspace(3) %p    =>    atomicrmw add ptr addrspace(3) %p, i32 %v
+//   %new = add i32 %old, %v
+//   store i32 %new, ptr addrspace(3) %p
+//
+// Neither value has another use, nothing is written in between, and no other thread has the word.
 
 #include "place/object.h"
 #include "unit.h"

@@ -24,6 +24,17 @@ uint64_t bytesOf(const GlobalVariable &Variable) {
   return Contents->isSized() ? Variable.getDataLayout().getTypeAllocSize(Contents).getKnownMinValue() : 0;
 }
 
+bool isDynamic(const GlobalVariable &Variable) { return bytesOf(Variable) == 0 || Variable.isDeclaration(); }
+
+bool declaresDynamicShared(const Module &M, unsigned SharedSpace) {
+  return any_of(M.globals(), [&](const GlobalVariable &Variable) {
+    return Variable.getAddressSpace() == SharedSpace && isDynamic(Variable);
+  });
+}
+
+/// The attribute of a kernel whose module declared dynamic shared memory before it was optimised.
+constexpr const char *NearDynamicMark = "scratch-near-dynamic-shared";
+
 /// Padding each to the largest alignment holds in whatever order the back end lays them out.
 uint32_t bytesOf(const CallTree::Variables &Shared) {
   Align Widest(WidestPiece);
@@ -51,9 +62,17 @@ void Inherited::inherit(const Inherited &From) {
   ObjectBytes = SaturatingAdd(ObjectBytes, From.ObjectBytes);
   PassedBytes = SaturatingAdd(PassedBytes, From.PassedBytes);
   HasObjects |= From.HasObjects;
-  UnknownCallee |= From.UnknownCallee;
   TestsSpaces |= From.TestsSpaces;
+  Convergent |= From.Convergent;
+  HasAssembly |= From.HasAssembly;
+  IsRayProgram |= From.IsRayProgram;
+  UnknownShared |= From.UnknownShared;
+  UnknownRegisters |= From.UnknownRegisters;
+  LeavesCallGraph |= From.LeavesCallGraph;
   UntracedVolatile |= From.UntracedVolatile;
+  WaitsForBlocks |= From.WaitsForBlocks;
+  LoopsOnCall |= From.LoopsOnCall;
+  ObservesBlocks |= From.ObservesBlocks;
 }
 
 void CallTree::add(GlobalVariable *Variable) {
@@ -67,7 +86,7 @@ void CallTree::add(GlobalVariable *Variable) {
 void CallTree::add(const Summary &Own) {
   for (GlobalVariable *Variable : Own.SharedVariables) {
     add(Variable);
-    DynamicShared |= bytesOf(*Variable) == 0 || Variable->isDeclaration();
+    DynamicShared |= isDynamic(*Variable);
   }
   DynamicShared |= Own.NumbersShared;
   inherit(Own);
@@ -105,6 +124,22 @@ void scratch_placer::findCallTrees() {
     for (CallNode *Node : *Component)
       CallTrees[Node->F] = Tree;
   }
+  for (CallNode *Node : Root.Callees)
+    if (!isKernel(*Node->F) && Node->F->hasAddressTaken())
+      BehindPointers.add(callTree(*Node->F));
+  HasSharedForAssembly = hasSharedForAssembly(M, Target);
+  DeclaresDynamicShared = declaresDynamicShared(M, Target.shared_space);
+}
+
+bool scratch_note_dynamic_shared(scratch_unit *Unit, uint32_t SharedSpace) {
+  bool Changed = false;
+  if (declaresDynamicShared(Unit->M, SharedSpace))
+    for (Function &F : Unit->M)
+      if (isKernel(F) && !F.isDeclaration() && !F.hasFnAttribute(NearDynamicMark)) {
+        F.addFnAttr(NearDynamicMark);
+        Changed = true;
+      }
+  return Changed;
 }
 
 CallTree scratch_placer::treeAround(Function &F) {
@@ -118,15 +153,14 @@ CallTree scratch_placer::treeAround(Function &F) {
   return Tree;
 }
 
-scratch_surroundings scratch_placer::surroundings(Function &F) {
+scratch_surroundings scratch_placer::surroundings(Function &F, StringRef Name) {
   const Summary &Own = summary(F);
   CallTree Tree = treeAround(F);
   scratch_surroundings Result{};
   Result.has_calls = Own.HasCalls;
-  Result.calls_defined = !Own.Callees.empty();
-  Result.convergent = Own.Convergent;
+  Result.convergent = Tree.Convergent;
   Result.has_deferred_loops = Own.HasDeferredLoops;
-  Result.packs_odd_lanes = Own.PacksOddLanes;
+  Result.vectors_use_stack = Own.VectorsUseStack;
   Result.may_poll = Own.MayPoll;
   Result.cannot_duplicate = Own.CannotDuplicate;
   Result.callee_object_bytes = Tree.ObjectBytes;
@@ -134,8 +168,16 @@ scratch_surroundings scratch_placer::surroundings(Function &F) {
   if (!isKernel(F))
     return Result;
   Result.callee_object_bytes = SaturatingAdd(Tree.ObjectBytes, Tree.PassedBytes);
-  Result.unknown_callee = Tree.UnknownCallee;
+  Result.unknown_shared = Tree.UnknownShared || (Tree.HasAssembly && HasSharedForAssembly);
+  Result.unknown_registers = Tree.UnknownRegisters || !Own.Callees.empty();
+  Result.is_ray_program = Tree.IsRayProgram || startsWithAny(Name, Target.ray_programs);
+  Result.waits_for_blocks = Tree.WaitsForBlocks || (Tree.LoopsOnCall && Tree.ObservesBlocks) ||
+                            (Tree.UnknownRegisters && BehindPointers.WaitsForBlocks);
+  Result.dynamic_shared_nearby = DeclaresDynamicShared || F.hasFnAttribute(NearDynamicMark);
   Result.tests_spaces = Tree.TestsSpaces;
+  // AMDGPU's back end gives such a kernel the shared variables of all that it might call.
+  if (Tree.LeavesCallGraph)
+    Tree.add(BehindPointers);
   Result.shared_bytes = Tree.SharedVariables ? bytesOf(*Tree.SharedVariables) : 0;
   Result.dynamic_shared =
       Tree.DynamicShared || any_of(F.args(), [&](Argument &Arg) {

@@ -4,6 +4,7 @@
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/StructuralHash.h>
+#include <llvm/Support/CommandLine.h>
 
 using namespace llvm;
 using namespace scratch;
@@ -18,6 +19,15 @@ const Summary &scratch_placer::summary(Function &F) {
   if (IsNew)
     Entry->second = summarize(F, Target);
   return Entry->second;
+}
+
+void scratch_placer::replace(Function &Old, Function &New) {
+  forget(Old);
+  CallTrees.try_emplace(&New, callTree(Old));
+  CallTrees.erase(&Old);
+  Annotations.try_emplace(&New, Annotations.lookup(&Old));
+  Annotations.erase(&Old);
+  AdmittingSlabs.erase(&Old);
 }
 
 void scratch_placer::forget(Function &F) {
@@ -44,6 +54,11 @@ void scratch_placer_free(scratch_placer *Placer) {
 
 bool scratch_is_kernel(LLVMValueRef F) { return isKernel(*unwrap<Function>(F)); }
 
+bool scratch_uses_global_isel() {
+  cl::Option *Selector = cl::getRegisteredOptions().lookup("global-isel");
+  return Selector && static_cast<cl::opt<cl::boolOrDefault> *>(Selector)->getValue() == cl::BOU_TRUE;
+}
+
 bool scratch_is_optimized(LLVMValueRef F) { return !unwrap<Function>(F)->hasOptNone(); }
 
 bool scratch_needs_analysis(scratch_placer *Placer, LLVMValueRef F) {
@@ -52,7 +67,7 @@ bool scratch_needs_analysis(scratch_placer *Placer, LLVMValueRef F) {
 }
 
 scratch_surroundings scratch_surroundings_of(scratch_placer *Placer, LLVMValueRef F) {
-  return Placer->surroundings(*unwrap<Function>(F));
+  return Placer->surroundings(*unwrap<Function>(F), unwrap(F)->getName());
 }
 
 bool scratch_has_allocas_in(LLVMValueRef F, uint32_t Space) {

@@ -6,6 +6,7 @@
 #include "unit.h"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/IR/InstrTypes.h>
 #include <llvm/IR/ValueHandle.h>
 
 #include <map>
@@ -25,9 +26,15 @@ struct Inherited {
   uint64_t ObjectBytes = 0;
   /// What its calls copy to the stack from memory other than its objects.
   uint64_t PassedBytes = 0;
-  bool HasObjects = false, UnknownCallee = false, TestsSpaces = false;
+  bool HasObjects = false, TestsSpaces = false, Convergent = false, HasAssembly = false, IsRayProgram = false;
+  /// It runs code whose shared memory, or whose registers, cannot be seen.
+  bool UnknownShared = false, UnknownRegisters = false;
+  /// LLVM's call graph takes it to call any function whose address is taken.
+  bool LeavesCallGraph = false;
   /// It has a volatile access that may be to an object whose address has escaped.
   bool UntracedVolatile = false;
+  /// A loop that ends on what a call returns also waits for other blocks, if some callee observes them.
+  bool WaitsForBlocks = false, LoopsOnCall = false, ObservesBlocks = false;
 };
 
 /// What one function's own instructions do.
@@ -35,13 +42,17 @@ struct Summary : Inherited {
   llvm::SmallSetVector<llvm::Function *, 4> Callees;
   llvm::SmallSetVector<llvm::GlobalVariable *, 4> SharedVariables;
   unsigned Size = 0;
-  bool HasDynamicAllocas = false, HasCalls = false, Convergent = false, CannotDuplicate = false;
-  bool MayPoll = false, HasDeferredLoops = false, PacksOddLanes = false;
+  bool HasDynamicAllocas = false, HasCalls = false, CannotDuplicate = false;
+  bool MayPoll = false, HasDeferredLoops = false, VectorsUseStack = false;
   /// It makes shared addresses from numbers, which is one way to reach dynamic shared memory.
   bool NumbersShared = false;
 };
 
 Summary summarize(llvm::Function &F, const scratch_target &Target);
+void noteAssembly(const llvm::CallBase &Call, const scratch_target &Target, Summary &Into);
+void noteWaits(llvm::Function &F, const scratch_target &Target, Summary &Into);
+/// Whether the module has shared variables that only assembly may name.
+bool hasSharedForAssembly(const llvm::Module &M, const scratch_target &Target);
 
 /// The same for a function and all that it can reach by direct calls. Bytes count once for each path to them.
 struct CallTree : Inherited {
@@ -67,7 +78,10 @@ struct scratch_placer {
   scratch::CallTree callTree(llvm::Function &F) const { return CallTrees.lookup(&F); }
   /// For F as it is now, which may be a candidate, without F's own objects.
   scratch::CallTree treeAround(llvm::Function &F);
-  scratch_surroundings surroundings(llvm::Function &F);
+  /// F may be a copy, which has no name of its own.
+  scratch_surroundings surroundings(llvm::Function &F, llvm::StringRef Name);
+  /// Before Old is deleted in favour of New, a kernel that nothing calls.
+  void replace(llvm::Function &Old, llvm::Function &New);
   /// Drops all that is cached about F. Call it after every change to F, and before deleting it.
   void forget(llvm::Function &F);
 
@@ -90,6 +104,9 @@ private:
 
   std::map<const llvm::Function *, scratch::Summary> Summaries;
   llvm::DenseMap<const llvm::Function *, scratch::CallTree> CallTrees;
+  /// What lies below the functions whose address is taken.
+  scratch::CallTree BehindPointers;
+  bool HasSharedForAssembly = false, DeclaresDynamicShared = false;
 };
 
 #endif

@@ -51,13 +51,12 @@ void findSharedVariables(Constant &Root, unsigned SharedSpace, SmallPtrSetImpl<C
 
 void noteCall(CallBase &Call, const scratch_target &Target, Summary &Into) {
   Into.Convergent |= Call.isConvergent();
-  if (Call.isInlineAsm()) {
-    // Assembly that takes a pointer may convert it to the space it expects.
-    Into.TestsSpaces |= any_of(Call.args(), [](Value *Arg) { return Arg->getType()->isPointerTy(); });
-    return;
-  }
+  if (Call.isInlineAsm())
+    return noteAssembly(Call, Target, Into);
   auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
   StringRef Name = Callee ? Callee->getName() : "";
+  Into.WaitsForBlocks |= startsWithAny(Name, Target.grid_barriers);
+  Into.LeavesCallGraph |= !Callee || (Callee->isDeclaration() && !Callee->hasFnAttribute(Attribute::NoCallback));
   if (Callee && Callee->isIntrinsic() && !startsWithAny(Name, Target.calling)) {
     Into.TestsSpaces |= startsWithAny(Name, Target.space_queries);
     return;
@@ -66,8 +65,11 @@ void noteCall(CallBase &Call, const scratch_target &Target, Summary &Into) {
   Into.PassedBytes = SaturatingAdd(Into.PassedBytes, bytesPassedOn(Call));
   if (Callee && !Callee->isDeclaration())
     Into.Callees.insert(Callee);
-  if (!Callee || Callee->isDeclaration() || Callee->isInterposable())
-    Into.UnknownCallee |= !startsWithAny(Name, Target.library) && !Call.doesNotAccessMemory();
+  if ((!Callee || Callee->isDeclaration() || Callee->isInterposable()) && !startsWithAny(Name, Target.library)) {
+    Into.UnknownRegisters = true;
+    Into.UnknownShared |= !Call.doesNotAccessMemory();
+    Into.Convergent |= !Call.doesNotAccessMemory();
+  }
 }
 
 /// Whether the instruction can see what another thread does while both run.
@@ -111,18 +113,20 @@ Summary scratch::summarize(Function &F, const scratch_target &Target) {
       Result.TestsSpaces |= To != Target.generic_space && To != Target.shared_space &&
                             !isOutside(getUnderlyingObject(Cast), F) &&
                             (To == Target.alloca_space || Target.alloca_space == Target.generic_space);
-    } else {
-      Result.HasObjects |= usesScratchForLane(I, Target);
+    } else if (usesScratchForLane(I, Target)) {
+      Result.HasObjects = Result.VectorsUseStack = true;
     }
     Result.CannotDuplicate |= I.getParent()->hasAddressTaken() || !canDuplicate(I);
     if (MDNode *Properties = I.isTerminator() ? I.getMetadata(LLVMContext::MD_loop) : nullptr)
       Result.HasDeferredLoops |= findOptionMDForLoopID(Properties, DeferredMark) != nullptr;
-    Result.PacksOddLanes |= packsOddLanes(I);
+    Result.VectorsUseStack |= packsOddLanes(I);
     Result.MayPoll |= mayPoll(I);
     Result.NumbersShared |= numbersShared(I, Target.shared_space);
     Result.UntracedVolatile |=
         I.isVolatile() && any_of(I.operands(), [&](Value *Operand) { return mayHideObject(Operand, F, Target); });
   }
+  if (Result.MayPoll)
+    noteWaits(F, Target, Result);
   Result.HasObjects |= any_of(F.args(), isCopiedToScratch);
   return Result;
 }

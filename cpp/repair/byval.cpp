@@ -1,5 +1,8 @@
 // scratch-byval: a byval parameter outside the alloca address space moves into it.
 //
+//   call @f(ptr addrspace(1) byval(%T) %g)    =>    %t = alloca %T; memcpy(%t, %g)
+//                                                   call @f(ptr addrspace(5) byval(%T) %t)
+//
 // The callee casts the parameter back to the type that its body expects. A caller whose object is not private copies it
 // to a private temporary first. The parameter stays byval, so the inliner and the back ends see the form that they
 // support, and the bytes travel as they did.

@@ -1,5 +1,7 @@
 // scratch-lower-alloca: each call of the alloca intrinsic becomes a slot in its function's entry block.
 //
+//   %p = call ptr @scratch.alloca(i64 64, i64 4)    =>    %p = alloca [64 x i8], align 4
+//
 // Always-inline wrappers around the intrinsic are inlined first. Left to LLVM's inliner, the slot would get lifetime
 // markers that end it where the wrapper returns.
 

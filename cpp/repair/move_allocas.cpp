@@ -1,4 +1,9 @@
 // scratch-alloca-addrspace: allocas move to the target's address space, and fixed-size ones to the entry block.
+//
+//   %a = alloca i32    =>    %a.private = alloca i32, addrspace(5)
+//                            %a = addrspacecast ptr addrspace(5) %a.private to ptr
+//
+// Users keep the type that they had, through the cast. Only an alloca whose runs cannot be told apart is hoisted.
 
 #include "support.h"
 #include "unit.h"

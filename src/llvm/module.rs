@@ -104,7 +104,7 @@ impl<'context> Module<'context> {
         let (able, mut output) =
             sink::pieces(|output| unsafe { ffi::scratch_generate_code(self.raw, machine.raw, object, output) });
         self.context.check()?;
-        Ok(output.pop().filter(|_| able))
+        Ok(if able { output.pop() } else { None })
     }
 }
 

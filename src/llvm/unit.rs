@@ -92,6 +92,24 @@ impl Unit {
         self.definitions().find_map(|function| unsafe { attribute(function, "target-cpu") })
     }
 
+    /// The first target features that a defined function names.
+    pub fn features(&self) -> Option<String> {
+        self.definitions().find_map(|function| unsafe { attribute(function, "target-features") })
+    }
+
+    pub fn has_kernels(&self) -> bool {
+        self.definitions().any(|function| unsafe { ffi::scratch_is_kernel(function) })
+    }
+
+    pub fn uses_global_isel(&self) -> bool {
+        unsafe { ffi::scratch_uses_global_isel() }
+    }
+
+    /// Remembers on its kernels that the module declares dynamic shared memory. Returns whether the module changed.
+    pub fn note_dynamic_shared(&self, shared_space: u32) -> bool {
+        unsafe { ffi::scratch_note_dynamic_shared(self.raw, shared_space) }
+    }
+
     /// Gives `processor` to the functions that name none. Returns whether there were any.
     pub fn supply_processor(&self, processor: &str) -> bool {
         let lacking = self.definitions().filter(|&function| unsafe { attribute(function, "target-cpu") }.is_none());

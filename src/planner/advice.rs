@@ -33,7 +33,7 @@ impl<'a> Adviser<'a> {
         if can_grant {
             steps.push(("grant it bytes with `shared-budget`".to_owned(), granted));
         }
-        let (bounding, shrinking) = bounds_to_try(setting);
+        let [bounding, shrinking] = bounds_to_try(setting);
         let with_bounds = |bounds, words: String| (words + grant, Setting { role: Role::Kernel(bounds), ..granted });
         steps.extend(bounding.into_iter().map(|(bounds, words)| with_bounds(bounds, words)));
         if setting.policy == Policy::Speed {
@@ -69,10 +69,10 @@ impl<'a> Adviser<'a> {
 }
 
 /// The bounds that the kernel's blocks may well keep already, and those that would need smaller blocks.
-fn bounds_to_try(setting: &Setting) -> (Vec<(Bounds, String)>, Vec<(Bounds, String)>) {
+fn bounds_to_try(setting: &Setting) -> [Vec<(Bounds, String)>; 2] {
     let (mut bounding, mut shrinking) = (Vec::new(), Vec::new());
     let (Role::Kernel(own), Some(_)) = (setting.role, &setting.machine.launch.bound_attribute) else {
-        return (bounding, shrinking);
+        return [bounding, shrinking];
     };
     // A bound of the largest block is what AMD's compilers give a kernel that has none.
     let stated = own.block_size.filter(|&bound| bound < LARGEST_BLOCK);
@@ -87,5 +87,5 @@ fn bounds_to_try(setting: &Setting) -> (Vec<(Bounds, String)>, Vec<(Bounds, Stri
             shrinking.push((bounds, format!("launch blocks of at most {threads} threads, with bounds that say so")));
         }
     }
-    (bounding, shrinking)
+    [bounding, shrinking]
 }

@@ -131,5 +131,5 @@ fn check_sums(facts: &Facts, setting: &Setting, budget: &Budget, plan: &Plan) ->
     require(taken.shared_bytes <= budget.shared.unwrap_or(0).into(), "takes more shared memory than is free")?;
     // The search sums in another order, so the last bit may differ.
     let growth: f64 = choices.iter().map(|choice| choice.growth).sum();
-    require(growth < f64::from(setting.machine.costs.most_growth) + 1.0, "adds more code than `most-growth`")
+    require(growth < budget.most_growth + 1.0, "adds more code than `most-growth`")
 }

@@ -176,6 +176,8 @@ pub struct Workload {
     pub live_words: u32,
     /// The same without those loaded from objects at constant offsets.
     pub other_live_words: u32,
+    /// The most words live at once if each block's global loads start together, and no word is loaded twice.
+    pub eager_live_words: u32,
 }
 
 /// What a function and all that it calls do.

@@ -248,6 +248,10 @@ fn why_frozen(frozen: Frozen) -> Explanation {
         Frozen::NeedsMoreThanCap { needed, cap } => unbounded(&format!(
             "the kernel has no launch bound, and needs about {needed} registers where {LARGEST_BLOCK} threads leave {cap}"
         )),
+        Frozen::MaySpill { cap } => Explanation::left(
+            "may-spill",
+            format!("a changed kernel has {cap} registers, in which its many loads could make it spill"),
+        ),
         Frozen::HasCalls => unbounded(
             "the kernel has no launch bound of its own, and the registers of the functions it calls are not known",
         ),
@@ -255,10 +259,11 @@ fn why_frozen(frozen: Frozen) -> Explanation {
             unbounded("a kernel with no launch bound calls this function")
                 .advising("add launch bounds of 256 or less to that kernel")
         }
-        Frozen::ByCallers(Callers::Limited) => {
-            Explanation::left("caller-limit", "a kernel with a register limit calls this function, and might not link")
-                .advising(inline)
-        }
+        Frozen::ByCallers(Callers::Limited) => Explanation::left(
+            "caller-limit",
+            "a kernel with a low register limit calls this function, which would spill",
+        )
+        .advising(inline),
         Frozen::ByCallers(Callers::Unknown) => Explanation::left(
             "caller-limit",
             "a kernel in another module may call this function, and might not link or launch if it took more registers",

@@ -100,7 +100,7 @@ pub enum Callers {
     HaveRoom,
     /// One has no launch bound, and could stop launching.
     Unbounded,
-    /// One has a register limit, and could stop linking.
+    /// One has a register limit so low that the function would spill.
     Limited,
     /// Some may be in another module.
     Unknown,

@@ -9,11 +9,13 @@ use scratch_planner::{Candidate, Change, Placement, Role, Setting, Shortfall, ac
 pub struct Planned<'a> {
     pub analysis: Analysis<'a>,
     pub candidate: Candidate,
+    /// Whether the code is an inlined, unrolled or batched copy.
+    pub is_copy: bool,
 }
 
 impl<'a> Planned<'a> {
     pub fn as_it_is(analysis: Analysis<'a>, setting: &Setting) -> Self {
-        Self { candidate: choose(analysis.facts(), setting), analysis }
+        Self { candidate: choose(analysis.facts(), setting), analysis, is_copy: false }
     }
 
     pub fn best(analysis: Analysis<'a>, setting: &Setting) -> Self {
@@ -21,6 +23,9 @@ impl<'a> Planned<'a> {
         if first.analysis.is_reshaped() {
             return Self { candidate: first.candidate.of_reshaped_code(), ..first };
         }
+        // Loops that LLVM was kept from unrolling are a change too, which needs the cap if the kernel can bear it.
+        let is_changed = first.facts().surroundings.has_deferred_loops && first.candidate.may_reshape;
+        let first = if is_changed { Self { candidate: first.candidate.of_reshaped_code(), ..first } } else { first };
         if setting.wish == Some(Wish::Memory) {
             return first;
         }
@@ -67,7 +72,7 @@ impl<'a> Planned<'a> {
     fn replaced_by(&self, analysis: Analysis<'a>, change: Change, setting: &Setting) -> Option<Self> {
         let new = Self::as_it_is(analysis, setting);
         accept(change, (self.facts(), &self.candidate), (new.facts(), &new.candidate), setting).ok()?;
-        Some(Self { candidate: new.candidate.of_reshaped_code(), ..new })
+        Some(Self { candidate: new.candidate.of_reshaped_code(), is_copy: true, ..new })
     }
 }
 

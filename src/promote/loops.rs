@@ -4,7 +4,9 @@
 use super::Job;
 use super::candidates::Planned;
 use super::launch::Launches;
+use super::marks::Marks;
 use crate::llvm::placement::{Function, Placer};
+use scratch_planner::facts::Unrolling;
 use scratch_planner::{Role, Setting};
 
 impl Job<'_> {
@@ -12,7 +14,10 @@ impl Job<'_> {
     /// module changed.
     pub fn defer_unrolling(&self) -> Result<bool, String> {
         let batches = self.options.batch_loops != Some(false);
-        self.for_kernels_with_open_loops(|placer, kernel, launches, setting| {
+        self.for_kernels(|placer, kernel, _, setting| {
+            if !placer.has_open_loops(kernel) {
+                return false;
+            }
             let first = Planned::as_it_is(placer.analyse(kernel), setting);
             let mut candidate = first.candidate.clone();
             if !candidate.plan.moves_anything()
@@ -24,32 +29,34 @@ impl Job<'_> {
                 candidate = reshaped.candidate;
             }
             let moving: Vec<_> = (0..first.facts().objects.len()).map(|index| candidate.plan.moves(index)).collect();
-            let changed = candidate.may_reshape_loops() && first.analysis.defer_unrolling(&moving, batches);
-            if changed {
-                launches.protect(kernel, setting.machine.launch, &candidate);
-            }
-            changed
+            candidate.may_reshape_loops() && first.analysis.defer_unrolling(&moving, batches)
         })
     }
 
     /// `scratch-batch-loops`: makes loops of run-time length do several trips at a time. It comes after the inlining
-    /// and unrolling that placement wants, so it does those too. Returns whether the module changed.
+    /// and unrolling that placement wants, so it does those too, and placement keeps them. Returns whether the module changed.
     pub fn batch_loops(&self) -> Result<bool, String> {
-        self.for_kernels_with_open_loops(|placer, kernel, launches, setting| {
-            let analysis = placer.analyse(kernel);
-            if analysis.is_reshaped() || !analysis.has_loops_to_batch() {
+        self.for_kernels(|placer, kernel, launches, setting| {
+            if !placer.needs_analysis(kernel) {
                 return false;
             }
-            let Some(Planned { analysis, candidate }) = Planned::best(analysis, setting).batched(setting) else {
+            let analysis = placer.analyse(kernel);
+            let may_unroll = analysis.facts().objects.iter().any(|object| object.traits.unrolling != Unrolling::None);
+            let may_have_loops = may_unroll || !placer.callees(kernel).is_empty() || analysis.has_loops_to_batch();
+            if analysis.is_reshaped() || !may_have_loops {
                 return false;
-            };
-            analysis.adopt();
-            launches.protect(kernel, setting.machine.launch, &candidate);
-            true
+            }
+            let best = Planned::best(analysis, setting);
+            let Planned { analysis, candidate, is_copy } = best.batched(setting).unwrap_or(best);
+            if is_copy {
+                analysis.adopt();
+                launches.protect(kernel, setting.machine.launch, &candidate);
+            }
+            is_copy
         })
     }
 
-    fn for_kernels_with_open_loops(
+    fn for_kernels(
         &self,
         change: impl for<'p> Fn(&'p Placer, Function<'p>, &Launches, &Setting) -> bool,
     ) -> Result<bool, String> {
@@ -57,10 +64,9 @@ impl Job<'_> {
             return Ok(false);
         }
         let (mut placer, mut changed) = (self.placer()?, false);
+        let marks = Marks::new(self, &placer);
         for kernel in placer.functions().into_iter().filter(|function| function.is_kernel()) {
-            if let Ok(machine) = self.machine_for(&placer, kernel)
-                && placer.has_open_loops(kernel)
-            {
+            if let Ok(machine) = self.machine_for(&placer, &marks, kernel) {
                 let _span = tracing::debug_span!("function", name = kernel.name()).entered();
                 let launches = Launches::of(kernel, machine.launch, self.options.max_block_size);
                 let setting = self.setting(machine, kernel, Role::Kernel(launches.bounds));

@@ -45,18 +45,18 @@ impl Job<'_> {
     ) -> Result<Option<Planned<'p>>, String> {
         let follow = |kernel: &Kernel, order: Order| {
             let (setting, analysis) = (order.adjust(*setting), placer.analyse(function));
-            let (planned, is_copy) = if order.is_for_reshaped_code() {
-                (Planned::best(analysis, &setting), false)
+            let planned = if order.is_for_reshaped_code() {
+                Planned::best(analysis, &setting)
             } else {
                 let first = Planned::as_it_is(analysis, &setting);
                 let growth = setting.machine.costs.speed_growth;
                 let inlined = if order.moves_objects() { first.inlined(&setting, growth) } else { None };
-                inlined.map_or((first, false), |inlined| (inlined, true))
+                inlined.unwrap_or(first)
             };
             let own = order.is_for_reshaped_code().then_some(&planned.candidate.plan);
             let decision = self.measured.decide(kernel, &order, (planned.facts(), &setting), own)?;
             let Some(Decision { mut candidate, .. }) = decision else { return Ok(None) };
-            if is_copy && candidate.plan.moves_anything() {
+            if planned.is_copy && candidate.plan.moves_anything() {
                 candidate = candidate.of_reshaped_code();
             }
             function.set_attribute(MEASURED, if order.is_for_reshaped_code() { WITH_CALLEES } else { ALONE });

@@ -5,6 +5,7 @@ mod calls;
 mod candidates;
 mod launch;
 mod loops;
+mod marks;
 mod measured;
 mod module;
 mod remarks;
@@ -14,12 +15,12 @@ use crate::llvm::placement::{Function, Placer};
 use crate::options::{Options, Policy};
 use crate::target::Descriptor;
 use candidates::Planned;
+use launch::Launches;
+use marks::Marks;
 use remarks::Outcomes;
 use scratch_planner::measured::Measured;
 use scratch_planner::{Candidate, Explanation, Machine, Role, Setting, check, explain};
 
-/// The attribute that tells a later run that a function is as placement left it.
-const PLACED: &str = "scratch-placed";
 /// The attribute that tells a later run how much of the shared budget a kernel has spent.
 const SPENT: &str = "scratch-shared-bytes";
 
@@ -44,16 +45,17 @@ fn place<'p>(
     ordered: Option<Planned<'p>>,
 ) -> Result<(Outcomes, Option<(Function<'p>, Candidate)>), String> {
     let _span = tracing::debug_span!("function", name = function.name()).entered();
-    let Planned { analysis, candidate } = ordered.unwrap_or_else(|| Planned::best(placer.analyse(function), setting));
+    let Planned { analysis, candidate, .. } =
+        ordered.unwrap_or_else(|| Planned::best(placer.analyse(function), setting));
     check(analysis.facts(), setting, &candidate.plan)
         .map_err(|fault| format!("internal error in `{}`, please report it: {fault}", function.name()))?;
     let explanations = explain(analysis.facts(), setting, &candidate);
     let is_reshaped = candidate.takes_registers && candidate.may_reshape;
     if !candidate.plan.moves_anything() && !is_reshaped {
-        return Ok((Outcomes::new(analysis.into_findings(), &explanations, false), None));
+        return Ok((Outcomes::new(analysis.into_findings(), &explanations, None), None));
     }
     let (function, findings) = analysis.rewrite(&candidate.plan);
-    Ok((Outcomes::new(findings, &explanations, true), Some((function, candidate))))
+    Ok((Outcomes::new(findings, &explanations, Some(placer.surroundings(function))), Some((function, candidate))))
 }
 
 impl<'a> Job<'a> {
@@ -78,10 +80,20 @@ impl<'a> Job<'a> {
     /// Tells later runs that what other passes have just made of the placed functions is still as placement left them.
     pub fn renew_marks(&self) -> Result<(), String> {
         let placer = self.placer()?;
-        for function in placer.functions().into_iter().filter(|function| function.attribute(PLACED).is_some()) {
-            function.set_attribute(PLACED, &self.mark(&placer, function));
-        }
+        let marks = Marks::new(self, &placer);
+        placer.functions().into_iter().filter(|&it| Marks::is_on(it)).for_each(|it| marks.set(&placer, it));
         Ok(())
+    }
+
+    /// Returns whether the module changed.
+    pub fn note_dynamic_shared(&self) -> bool {
+        let may_add = self.optimizing && self.options.policy != Some(Policy::Off) && self.machine().is_some();
+        may_add && self.target.address_spaces.shared.is_some_and(|space| self.unit.note_dynamic_shared(space))
+    }
+
+    /// Absent if the target does not say how kernels are launched.
+    fn launches(&self, kernel: Function) -> Option<Launches> {
+        Some(Launches::of(kernel, self.target.launch.as_ref()?, self.options.max_block_size))
     }
 
     fn placer(&self) -> Result<Placer<'a>, String> {
@@ -101,7 +113,7 @@ impl<'a> Job<'a> {
     }
 
     /// The machine to plan the function for, or why it is not planned.
-    fn machine_for(&self, placer: &Placer, function: Function) -> Result<Machine<'a>, Explanation> {
+    fn machine_for(&self, placer: &Placer, marks: &Marks, function: Function) -> Result<Machine<'a>, Explanation> {
         let machine =
             self.machine().ok_or_else(|| Explanation::left("no-promotion", "this target does not promote objects"))?;
         if self.options.policy == Some(Policy::Off) {
@@ -111,7 +123,16 @@ impl<'a> Job<'a> {
                 .advising("compile with -O1 or above"))
         } else if measured::follows_plan(function) {
             Err(Explanation::left("left-before", "an earlier run left it there, as the measured plan says"))
-        } else if function.attribute(PLACED).is_some_and(|left| left == self.mark(placer, function)) {
+        } else if self.unit.uses_global_isel() {
+            Err(Explanation::left(
+                "global-isel",
+                "GlobalISel miscompiles or rejects some of the code that moving it makes",
+            )
+            .advising("compile without -fglobal-isel"))
+        } else if function.is_kernel() && function.is_called() {
+            Err(Explanation::left("called-kernel", "the kernel is also called, within launches that are not its own")
+                .advising("move its body to a function that both kernels call"))
+        } else if marks.is_current(placer, function) {
             Err(Explanation::left("left-before", "an earlier run with the same options left it there"))
         } else {
             Ok(machine)
@@ -124,16 +145,6 @@ impl<'a> Job<'a> {
             advises: self.reports || self.options.deny == Some(true) || self.unit.wants_remarks(),
             ..Setting::new(machine, &self.options, role)
         }
-    }
-
-    /// What a plan depends on. Planning again would otherwise spend the registers and the growth a second time.
-    fn mark(&self, placer: &Placer, function: Function) -> String {
-        let Options { policy, max_block_size, home, shared_budget, .. } = self.options;
-        let (policy, callees) = (policy.unwrap_or_default(), placer.callees(function).len());
-        let state = format!("{policy} {max_block_size:?} {home:?} {shared_budget:?} {callees}");
-        let hash =
-            state.bytes().fold(function.fingerprint(), |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
-        format!("{hash:016x}")
     }
 }
 

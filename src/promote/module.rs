@@ -2,11 +2,11 @@
 //!
 //! Kernels go first, because what they inline may get shared memory there and may leave nothing behind.
 
-use super::calls::{reachable, reaching};
-use super::launch::Launches;
+use super::calls::{callers, reachable, reaching};
+use super::marks::Marks;
 use super::measured::keeps_callees;
 use super::remarks::Outcomes;
-use super::{Job, PLACED, SPENT, place, spent_by};
+use super::{Job, SPENT, place, spent_by};
 use crate::llvm::placement::{Function, Layout, Placer};
 use crate::options::Policy;
 use crate::report::{FunctionReport, Report};
@@ -60,10 +60,11 @@ struct Promotion<'a> {
 impl Promotion<'_> {
     fn place_kernels(&mut self, placer: &Placer) -> Result<(), String> {
         let (machine, options) = (self.job.machine(), &self.job.options);
+        let marks = Marks::new(self.job, placer);
         for (number, kernel) in placer.functions().into_iter().filter(|function| function.is_kernel()).enumerate() {
-            let launches = machine.map(|machine| Launches::of(kernel, machine.launch, options.max_block_size));
+            let launches = self.job.launches(kernel);
             let role = Role::Kernel(launches.as_ref().map(|launches| launches.bounds).unwrap_or_default());
-            let rewritten = self.visit(placer, kernel, number, role)?;
+            let rewritten = self.visit(placer, &marks, kernel, number, role)?;
             let (Some((kernel, candidate)), Some(machine), Some(launches)) = (rewritten, machine, launches) else {
                 continue;
             };
@@ -80,34 +81,18 @@ impl Promotion<'_> {
     }
 
     fn place_functions(&mut self, placer: &Placer) -> Result<(), String> {
-        let (kernels, functions): (Vec<_>, Vec<_>) =
-            placer.functions().into_iter().partition(|function| function.is_kernel());
-        let promise = self.job.options.max_block_size;
-        let launch = self.job.machine().map(|machine| machine.launch).filter(|launch| launch.registers_limit_blocks);
-        let is_unbounded = |kernel: &Function| {
-            launch.is_some_and(|launch| Launches::of(*kernel, launch, promise).bounds.block_size.is_none())
-        };
-        // A kernel that calls through a pointer gets the registers of every function that the pointer could be.
-        let mut endangered = reachable(placer, kernels.iter().copied().filter(is_unbounded));
-        let behind_pointers =
-            reachable(placer, functions.iter().copied().filter(|function| function.is_address_taken()));
-        if !endangered.is_empty() {
-            endangered.extend(&behind_pointers);
+        let (marks, callers) = (Marks::new(self.job, placer), callers(self.job, placer));
+        let functions = placer.functions().into_iter().filter(|function| !function.is_kernel());
+        let mut changed = Vec::new();
+        for (number, function) in functions.enumerate().filter(|&(_, function)| placer.needs_analysis(function)) {
+            let role = Role::Function(callers.get(&function).copied().unwrap_or(Callers::HaveRoom));
+            let rewritten = self.visit(placer, &marks, function, number, role)?;
+            changed.extend(rewritten.filter(|(_, candidate)| candidate.takes_registers).map(|(function, _)| function));
         }
-        let mut changed = HashSet::new();
-        for (number, function) in functions.into_iter().enumerate().filter(|&(_, it)| placer.needs_analysis(it)) {
-            let callers = if endangered.contains(&function) { Callers::Unbounded } else { Callers::HaveRoom };
-            changed
-                .extend(self.visit(placer, function, number, Role::Function(callers))?.map(|(function, _)| function));
-        }
-        if let Some(launch) = launch
-            && !changed.is_empty()
-        {
-            let reaches_all = !behind_pointers.is_disjoint(&changed);
-            let affected = reaching(placer, changed);
-            for kernel in kernels.into_iter().filter(|kernel| reaches_all || affected.contains(kernel)) {
-                Launches::of(kernel, launch, promise).rely_on_promise(kernel, launch);
-            }
+        if let Some(launch) = self.job.target.launch.as_ref().filter(|launch| launch.registers_limit_blocks) {
+            let kernels = reaching(placer, changed).into_iter().filter(|function| function.is_kernel());
+            kernels
+                .for_each(|kernel| self.job.launches(kernel).iter().for_each(|it| it.rely_on_promise(kernel, launch)));
         }
         Ok(())
     }
@@ -116,12 +101,13 @@ impl Promotion<'_> {
     fn visit<'p>(
         &mut self,
         placer: &'p Placer,
+        marks: &Marks,
         function: Function<'p>,
         number: usize,
         role: Role,
     ) -> Result<Option<(Function<'p>, Candidate)>, String> {
         let key = (function.is_kernel(), number);
-        let mut machine = self.job.machine_for(placer, function);
+        let mut machine = self.job.machine_for(placer, marks, function);
         if self.as_measured.contains(&function.name()) {
             machine = Err(Explanation::left("measured", "a kernel that calls it was measured with it as it is"));
         }
@@ -138,7 +124,7 @@ impl Promotion<'_> {
                 let findings = placer.analyse(function).into_findings();
                 let explain = |object| Explanation::fixed(object).unwrap_or_else(|| excuse.clone());
                 let explanations: Vec<_> = findings.facts.objects.iter().map(explain).collect();
-                (Outcomes::new(findings, &explanations, false), None)
+                (Outcomes::new(findings, &explanations, None), None)
             }
         };
         self.changed |= rewritten.is_some();
@@ -148,8 +134,10 @@ impl Promotion<'_> {
 
     fn conclude(&mut self, placer: &Placer) -> Vec<FunctionReport> {
         let functions = placer.functions();
-        let kernels: Vec<_> = functions.iter().copied().filter(|function| function.is_kernel()).collect();
-        let in_use = reachable(placer, kernels.iter().copied());
+        let is_library = !self.job.unit.has_kernels();
+        let is_root = |function: &Function| function.is_kernel() || function.is_address_taken();
+        let (in_use, marks) =
+            (reachable(placer, functions.iter().copied().filter(is_root)), Marks::new(self.job, placer));
         let (mut counts, mut reports) = ([0, 0], Vec::new());
         for function in functions {
             let count = &mut counts[usize::from(function.is_kernel())];
@@ -157,9 +145,9 @@ impl Promotion<'_> {
             *count += 1;
             let Some(outcomes) = outcomes else { continue };
             if self.changed && placer.needs_analysis(function) {
-                function.set_attribute(PLACED, &self.job.mark(placer, function));
+                marks.set(placer, function);
             }
-            let deny = self.job.options.deny == Some(true) && (kernels.is_empty() || in_use.contains(&function));
+            let deny = self.job.options.deny == Some(true) && (is_library || in_use.contains(&function));
             reports.push(outcomes.tell(function, &placer.callees(function), deny));
         }
         reports

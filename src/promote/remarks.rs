@@ -3,6 +3,7 @@
 use crate::llvm::placement::{Findings, Function, Remark, Spot};
 use crate::report::{FunctionReport, Home, ObjectReport};
 use crate::text;
+use scratch_planner::facts::Surroundings;
 use scratch_planner::{Explanation, object_reports};
 
 /// One variable's fate.
@@ -16,25 +17,29 @@ struct Outcome {
 /// What became of one function's variables.
 pub struct Outcomes {
     variables: Vec<Outcome>,
-    /// Whether the back end may give it a stack for something other than its objects and spills.
-    may_use_stack: bool,
+    /// Of the final code, in which the back end may need a stack for more than objects and spills.
+    surroundings: Surroundings,
 }
 
 impl Outcomes {
-    /// `explanations` has one for each object. `is_rewritten` says whether the analysed code became the function's.
-    pub fn new(Findings { facts, spots, .. }: Findings, explanations: &[Explanation], is_rewritten: bool) -> Self {
+    /// `explanations` has one for each object. `rewritten` describes the function if the analysed code became its own.
+    pub fn new(
+        Findings { facts, spots, .. }: Findings,
+        explanations: &[Explanation],
+        rewritten: Option<Surroundings>,
+    ) -> Self {
         let by_object = facts.objects.iter().zip(explanations);
         let mut of_variables = by_object.flat_map(|(object, why)| std::iter::repeat_n(why, object.variables.len()));
         let outcome = |(mut report, spot): (ObjectReport, Spot)| {
             let why = of_variables.next();
-            if why.is_none() && !is_rewritten {
+            if why.is_none() && rewritten.is_none() {
                 (report.home, report.code) = (Home::Memory, "not-optimized");
                 report.reason = "the optimiser has not run on it".into();
             }
             Outcome { report, spot, unmet: why.and_then(|why| why.unmet) }
         };
         let variables = object_reports(&facts, explanations).into_iter().zip(spots).map(outcome).collect();
-        Self { variables, may_use_stack: facts.surroundings.has_calls || facts.surroundings.vectors_use_stack }
+        Self { variables, surroundings: rewritten.unwrap_or(facts.surroundings) }
     }
 
     /// Reports an error for each variable that did not get the home that its annotation asks for.
@@ -53,7 +58,16 @@ impl Outcomes {
             }
         }
         let objects: Vec<_> = self.variables.into_iter().map(|outcome| outcome.report).collect();
-        let scratch_free = !self.may_use_stack && !objects.iter().any(|object| object.home.uses_scratch());
+        let Surroundings { has_calls, vectors_use_stack, .. } = self.surroundings;
+        let objects_stay = objects.iter().any(|object| object.home.uses_scratch());
+        if deny && vectors_use_stack && !objects_stay {
+            function.remark(
+                Remark::Error,
+                Spot::default(),
+                &[("", "the back end needs scratch for a vector operation")],
+            );
+        }
+        let scratch_free = !(objects_stay || has_calls || vectors_use_stack);
         if function.is_kernel() {
             let verdict = [("", "free of scratch: "), ("ScratchFree", if scratch_free { "true" } else { "false" })];
             function.remark(Remark::Summary, Spot::default(), &verdict);

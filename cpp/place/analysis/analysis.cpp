@@ -1,3 +1,8 @@
+// Runs the analyses of one function in order, and turns what they find into the facts of `ffi.h`.
+//
+// Objects come first, then each one's offset ranges and origin. A rewrite relies on those, on the lifetimes and on the
+// trip counts. Frequencies, uniformity, the workload and register pressure follow, and only costs depend on them.
+
 #include "place/analysis/analysis.h"
 
 #include "place/candidates/candidates.h"
@@ -57,7 +62,7 @@ void addAccesses(const Access &A, const Profile &Profile, SmallVectorImpl<scratc
 scratch_analysis::scratch_analysis(scratch_placer &Placer, Function &Original, Function &Body,
                                    std::vector<Description> Dissolved)
     : Placer(Placer), Original(&Original), Body(&Body), Dissolved(std::move(Dissolved)) {
-  Facts.surroundings = Placer.surroundings(Body);
+  Facts.surroundings = Placer.surroundings(Body, Original.getName());
   Facts.is_reshaped = Body.hasMetadata(ReshapedMark);
   SmallVector<scratch_variable> Variables;
   for (const Description &Variable : this->Dissolved)

@@ -1,5 +1,10 @@
-// A kernel often has a short way for most of its input and a long one for rare cases. Nothing in the code says how
-// rare, so the planner is told what the kernel does if no thread takes the long one.
+// Finds a region that may be cold, and that holds all of the objects' accesses.
+//
+//   if (error > limit) { exact(a); } else { out[i] = fast; }
+//
+// A kernel often has a short way for most of its input and a long one for rare cases. From the common dominator of the
+// accesses, this climbs to the outermost block that is entered by a test of each thread's own data. Nothing in the code
+// says how rare that is, so the planner is also told what the kernel does if no thread enters.
 
 #include "place/analysis/parts.h"
 

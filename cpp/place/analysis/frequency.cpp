@@ -1,5 +1,8 @@
-// LLVM's block frequencies guess the same trip count for every loop, and take most branches to be even. This corrects
-// them by what is known of each.
+// Estimates how often each block runs.
+//
+// LLVM's block frequencies guess the same trip count for every loop, and take most branches to be even. Here a test of
+// a mask or remainder gets its arithmetic chance, as `(x & 7) == 0` gets one in eight. Each loop is then scaled by what
+// is known of it: its exact count, the size of the object that it walks, or whether it counts or searches.
 
 #include "place/analysis/parts.h"
 

@@ -1,5 +1,11 @@
-// Finds a number's lowest bits. Unlike ScalarEvolution, this keeps the ones as well as the zeros, and looks through the
-// phis after a loop.
+// Finds the lowest bits of a number.
+//
+//   %i = phi i32 [ 1, %entry ], [ %next, %loop ]    ; ends in 01
+//   %next = add i32 %i, 4
+//
+// ScalarEvolution only knows trailing zeros. This keeps the ones too, by a short recursion over sums, casts,
+// recurrences and two-way phis, where it keeps the bits on which both sides agree. Low bits of a sum depend only on the
+// low bits of its terms, so wrapping cannot spoil them.
 
 #include "place/analysis/parts.h"
 

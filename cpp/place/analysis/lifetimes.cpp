@@ -1,5 +1,11 @@
-// What follows from the objects' lifetime markers. Each lifetime is walked on its own, since LLVM's StackLifetime takes
-// time and memory for every pair of a variable and a marker or block.
+// Gives the objects stack colours, and finds those that are live across a call.
+//
+//   start %a ... end %a, start %b ... end %b    ; one colour
+//
+// A walk from each start marker to the end markers covers all instructions at which the object may be live. Its life is
+// the interval around them in reverse post-order, so objects with disjoint intervals are never live together. A linear
+// scan then colours the intervals. LLVM's StackLifetime would take time and memory for every pair of a variable and a
+// marker or block.
 
 #include "place/analysis/parts.h"
 #include "place/placer.h"

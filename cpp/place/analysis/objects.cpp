@@ -1,6 +1,14 @@
-// Finds the objects in two sweeps. The first follows each alloca's address through pointer and integer arithmetic, and
-// joins allocas whose addresses meet. The second sorts every use of such an address: an access, an observer, a marker,
-// or something that blocks the rewrite.
+// Finds the objects: each alloca with all its uses, joined with the allocas whose addresses meet it.
+//
+//   %p = select i1 %c, ptr %a, ptr %b    ; joins %a and %b into one object, with %b after %a
+//   %q = getelementptr i32, ptr %p, i32 %i
+//   store i32 0, ptr %q                  ; an access
+//   call void @f(ptr %q)                 ; a blocker
+//
+// The first sweep follows each alloca's address forwards through pointer and integer arithmetic, with union-find for
+// addresses that meet. The second sorts every use of such an address: an access, an observer of the address, a marker,
+// or a blocker. Whatever is not known to be one of the first three is a blocker, so an object without one has all its
+// accesses listed, and no other code can have its address.
 
 #include "place/analysis/parts.h"
 

@@ -1,5 +1,13 @@
-// Bounds the offsets of an object's pointers: a range, a congruence, and the variables that each may point into.
-// An access that runs is within its variable and aligned as it says, which narrows the bounds further.
+// Finds the offsets at which each access may start, as a range with a stride.
+//
+//   %a = alloca [16 x i32]
+//   %j = and i32 %i, 6
+//   %p = getelementptr i32, ptr %a, i32 %j    ; 0, 8, 16 or 24
+//
+// This is abstract interpretation over the object's pointers. A value is an interval, a congruence, and the span of the
+// variables that it may point into. Phis are widened after the first round, and arithmetic that may wrap keeps only
+// what holds modulo a power of two, so the result covers every offset that can occur. An access that runs is within its
+// variable and aligned as it says, or the program is undefined; that narrows the range further.
 
 #include "place/analysis/parts.h"
 

@@ -1,6 +1,11 @@
-// An object whose words only ever receive one constant each, or one part of a kernel argument each, can be read from a
-// table or from the argument. The order of reads and writes does not matter: a read before the write is of
-// uninitialised memory, for which that value will do.
+// Finds out whether an object is mostly a copy of a constant table or of a kernel argument.
+//
+//   call void @llvm.memcpy(ptr %a, ptr @primes, i64 64, i1 false)    ; %a is @primes,
+//   store i32 %x, ptr %a                                             ; but for word 0
+//
+// Each write at a constant offset is matched against the origin, and any word that some write may give another value
+// counts as written. All other words only ever receive the origin's value. The order of reads and writes does not
+// matter: a read before the write is of uninitialised memory, for which that value will do.
 
 #include "place/analysis/parts.h"
 #include "place/candidates/candidates.h"

@@ -4,6 +4,7 @@
 #include "place/analysis/parts.h"
 
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DataLayout.h>
 
 using namespace llvm;
@@ -44,6 +45,15 @@ int wordsOf(const Instruction &I, const Profile &Facts, const scratch_target &Ta
   if (auto *Vector = dyn_cast<FixedVectorType>(T); Vector && isa<BinaryOperator>(I) && T->isIntOrIntVectorTy(8))
     return std::min(Vector->getNumElements(), 1024U);
   return std::min<uint64_t>(wordsIn(I.getDataLayout().getTypeStoreSize(T)), 1024);
+}
+
+/// A load that is widened at once lands in the registers of its wide value.
+int wordsLoaded(const LoadInst &Load, const Profile &Facts, const scratch_target &Target) {
+  auto IsStoredWide = [](const User *U) {
+    return isa<ZExtInst, SExtInst>(U) && any_of(U->users(), IsaPred<StoreInst>);
+  };
+  auto Wide = find_if(Load.users(), IsStoredWide);
+  return wordsOf(Wide == Load.user_end() ? Load : *cast<Instruction>(*Wide), Facts, Target);
 }
 
 uint32_t peakOf(ArrayRef<int64_t> Changes) {
@@ -95,4 +105,25 @@ void scratch::estimateLiveWords(BlockOrder Blocks, const Profile &Facts, const L
   }
   Into.live_words = peakOf(Change);
   Into.other_live_words = peakOf(OtherChange);
+
+  // A back end with registers to spare starts a block's global loads together, and never loads the same word twice.
+  DenseMap<std::pair<const Value *, int64_t>, unsigned> LiveUntil;
+  for (auto [At, I] : enumerate(Ordered)) {
+    auto *Load = dyn_cast<LoadInst>(I);
+    if (!Load || !Load->isSimple() || Facts.Private.contains(Load->getPointerOperand()))
+      continue;
+    int64_t Offset = 0;
+    const Value *Base = GetPointerBaseWithConstantOffset(Load->getPointerOperand(), Offset, I->getDataLayout());
+    auto *Source = dyn_cast<Instruction>(Base);
+    bool WaitsForAddress = Source && Source->getParent() == I->getParent();
+    unsigned Earliest = Position.lookup(WaitsForAddress ? Source : &I->getParent()->front());
+    unsigned &Until = LiveUntil.try_emplace({Base, Offset}, Earliest).first->second;
+    if (Until < At) {
+      int Words = wordsLoaded(*Load, Facts, Target);
+      Change[Until] += Words;
+      Change[At] -= Words;
+    }
+    Until = std::max(Until, LastUse[At]);
+  }
+  Into.eager_live_words = peakOf(Change);
 }

@@ -1,5 +1,9 @@
-// A loop that steps through an object on every trip cannot go on once it has left the object. That often bounds a loop
-// whose own test is against a run-time length.
+// Bounds a loop's trips by the object that it steps through.
+//
+//   for (i = 0; i < n; i++) a[i] = ...;    ; with int a[8], the header runs at most 9 times
+//
+// A loop that accesses an object on every trip, at an offset that moves by a constant, cannot go on once it has left
+// the object: the program would be undefined. That often bounds a loop whose own test is against a run-time length.
 
 #include "place/analysis/parts.h"
 

@@ -1,5 +1,12 @@
-// Estimates how values differ between the threads of a wave. Only costs depend on it. LLVM's uniformity analysis has
-// two answers where the cost of memory needs four, and on NVPTX takes every load through a generic pointer to vary.
+// Estimates how values differ between the threads of a wave. Only costs depend on it.
+//
+//   %t = call i32 @tid()                    ; strided
+//   %v = load i32, ptr (%in + %t)           ; scattered
+//   %depth = phi [ %d, ... ], [ %d1, ... ]  ; drifting, after a branch on %v
+//
+// A few forward sweeps give each value the worst of its operands' kinds, and raise phis where diverged threads may
+// meet. LLVM's own analysis has two answers where the cost of memory needs four, and on NVPTX takes every load through
+// a generic pointer to diverge.
 
 #include "place/analysis/parts.h"
 #include "place/placer.h"

@@ -1,5 +1,11 @@
-// An offset becomes constant under unrolling if it is computed from constants, constant tables, and either the phis of
-// loops that run a small known number of times or the low bits of a counter, as the index of a ring buffer is.
+// Finds the loops whose unrolling would make an object's run-time offsets constant.
+//
+//   for (i = 0; i < 8; i++) a[perm[i]]    ; eight copies, if perm is a constant table
+//   for (i = 0; i < n; i++) a[i & 3]      ; four copies
+//
+// It slices backwards from each offset. The slice may hold constants, loads from constant tables, pure arithmetic, and
+// either the phis of loops with a small known number of trips or the low bits of a counter. This only says where to
+// try: the unrolled copy is analysed afresh.
 
 #include "place/analysis/parts.h"
 

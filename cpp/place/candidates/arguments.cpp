@@ -1,4 +1,11 @@
-// Kernel arguments passed byval. They lie in read-only memory, so the back end copies one that may be written.
+// Makes the back end's copy of a byval kernel argument explicit, so that it is planned like any other object.
+//
+//   kernel @k(ptr byval(%T) %a)    =>    %a.copy = alloca %T
+//   store i32 1, ptr %a                  memcpy(%a.copy, %a)
+//                                        store i32 1, ptr %a.copy
+//
+// Arguments lie in read-only memory, so the back end copies one that may be written. The callee owns a byval argument,
+// so nobody else can tell the copy from it.
 
 #include "place/candidates/candidates.h"
 

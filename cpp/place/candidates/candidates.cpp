@@ -1,3 +1,8 @@
+// Makes candidates: changed copies of a function that are analysed and planned like the original.
+//
+// A copy lives in the module, without a name, for as long as its analysis does. It is either erased with the analysis
+// or its body replaces the original's, so a change that does not pay leaves no trace.
+
 #include "place/candidates/candidates.h"
 
 #include "place/analysis/analysis.h"
@@ -105,6 +110,19 @@ std::vector<Description> dissolvedIn(const MDNode &Mark) {
   return Dissolved;
 }
 
+/// Of all the functions that F reaches by direct calls, each counted once.
+uint32_t instructionsBelow(Function &F, scratch_placer &Placer) {
+  SmallSetVector<Function *, 16> Reached;
+  insertAll(Reached, Placer.summary(F).Callees);
+  uint32_t Size = 0;
+  for (size_t Next = 0; Next < Reached.size(); ++Next) {
+    const Summary &Own = Placer.summary(*Reached[Next]);
+    Size = SaturatingAdd(Size, Own.Size);
+    insertAll(Reached, Own.Callees);
+  }
+  return Size;
+}
+
 /// A block whose address is taken cannot be copied.
 bool canCopyBody(Function &F) {
   return none_of(F, [](BasicBlock &Block) { return Block.hasAddressTaken(); });
@@ -133,6 +151,9 @@ scratch_analysis *scratch_analysis_new(scratch_placer *Placer, LLVMValueRef Hand
 
 scratch_analysis *scratch_analysis_inlined(scratch_analysis *Base, uint32_t Growth, bool EveryCall) {
   scratch_placer &Placer = Base->Placer;
+  // The back end compiles each callee once anyway.
+  if (EveryCall)
+    Growth = SaturatingAdd(Growth, instructionsBelow(*Base->Original, Placer));
   if (!canCopyBody(*Base->Body) || !hasCallsToInline(*Base->Body, Placer, Growth, EveryCall))
     return nullptr;
   ValueToValueMapTy Map;

@@ -1,4 +1,9 @@
 // Inlines the calls that hide an object's accesses, or that lead to objects of their own.
+//
+//   call void @fill(ptr %a, i32 %i)    =>    store i32 0, ptr (%a + %i)
+//
+// A worklist takes the calls that receive an object first, then, under `eliminate`, all others, until the allowed
+// growth is spent. LLVM's inliner does each one; recursive, interposable and `optnone` callees are left.
 
 #include "place/analysis/analysis.h"
 #include "place/candidates/candidates.h"

@@ -1,4 +1,10 @@
-// Vector values that the back end sends through scratch: for a run-time lane, or to pack an odd number of bits.
+// Gives an alloca to each vector value that the back end would send through scratch, for a run-time lane or to pack an
+// odd number of bits, so that it is planned like any other object.
+//
+//   %x = extractelement <24 x i8> %v, i32 %i    =>    store <24 x i8> %v, ptr %slot
+//                                                     %x = load i8, ptr (%slot + umin(freeze %i, 23))
+//
+// A lane out of range gives poison, for which any lane will do, so the index is frozen and clamped.
 
 #include "place/candidates/candidates.h"
 #include "place/object.h"
@@ -119,6 +125,9 @@ bool scratch::usesScratchForLane(const Instruction &I, const scratch_target &Tar
   // has, or more lanes than the largest vector has words, unless those are exactly its halves.
   uint64_t Widest = Target.vector_words, Words = divideCeil(Bits * Lanes, 32);
   bool HasClass = Words <= Target.any_vector_words || (Words <= Widest && isPowerOf2_64(Words));
+  // Inserting takes fewer shapes than extracting: halves within two words, and pairs in fours or powers of two.
+  if (isa<InsertElementInst>(I))
+    HasClass &= Bits == 16 ? Lanes == 2 || Lanes == 4 : Bits != 64 || Lanes <= 4 || isPowerOf2_64(Lanes);
   return Lanes > 1 && (!is_contained({16U, 32U, 64U}, Bits) || !HasClass || (Lanes > Widest && Lanes != 2 * Widest));
 }
 

@@ -1,4 +1,10 @@
-// Unrolls loops, from the outside in: an inner loop's trip count often becomes exact once the outer one is gone.
+// Unrolls the loops that make an object's offsets constant.
+//
+//   for (i = 0; i < 3; i++) s += a[i];    =>    s += a[0]; s += a[1]; s += a[2];
+//
+// It goes from the outside in, simplifying after each level, since an inner loop's trip count often becomes exact once
+// the outer one is gone. LLVM's unroller does each loop and keeps its exit tests. Only where an object's end bounds the
+// loop is the last back edge removed, which a defined program cannot take.
 
 #include "place/candidates/loops.h"
 

@@ -1,4 +1,10 @@
-// Objects that are read from a constant table or a kernel argument. Only their written words are copied, to registers.
+// Objects that are read from a constant table or a kernel argument.
+//
+//   memcpy(%a, @table)               =>    %x = load i32, ptr (@table + %i)
+//   %x = load i32, ptr (%a + %i)
+//
+// Words that are written otherwise live in registers, and a read that may reach them merges the two under a mask. All
+// other words only ever held the origin's values, so the writes of those are dropped.
 
 #include "place/homes/homes.h"
 

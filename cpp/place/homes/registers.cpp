@@ -1,5 +1,12 @@
-// Objects in registers. An access first becomes accesses to the whole words that it may touch. A word at a run-time
-// offset is then a vector's lane, or is chosen by selects among the words that the offset can reach.
+// Objects in registers.
+//
+//   %x = load i32, ptr (%a + %i)    =>    %low  = select (%i & 4), %w1, %w0
+//                                         %high = select (%i & 4), %w3, %w2
+//                                         %x    = select (%i & 8), %high, %low
+//
+// An access first becomes accesses to the whole words that it may touch, with shifts and masks for the rest. A word at
+// a run-time offset is then a vector's lane, or is chosen by selects among the words in the access's offset range. That
+// range covers every offset of a defined program, so the right word is always among them.
 
 #include "place/homes/homes.h"
 

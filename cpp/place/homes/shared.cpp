@@ -1,5 +1,10 @@
-// Objects in shared memory, interleaved: an object is cut into granules, and row N holds granule N of every thread.
-// A row is a whole number of passes over the banks, so a thread stays in its own bank whatever its offset.
+// Objects in shared memory, interleaved among the threads.
+//
+//   store i32 %v, ptr (%a + %i)    =>    store i32 %v, ptr addrspace(3) (@rows + 4 * %thread + %i * threads)
+//
+// An object is cut into granules, and row N holds granule N of every thread, so no two threads share a byte. A row is a
+// whole number of passes over the banks, so a thread stays in its own bank whatever its offset. A split object chooses
+// at each access between its rows and its alloca.
 
 #include "place/homes/homes.h"
 

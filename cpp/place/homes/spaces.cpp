@@ -1,4 +1,9 @@
 // Homes that keep an object's accesses, and only move its address to another address space.
+//
+//   %a = alloca [5 x i32]    =>    %a = addrspacecast (@slabs + 20 * %thread) to ptr
+//
+// Each thread has bytes of its own, so every use of the address, seen or not, works as before unless it asks which
+// space the address is in. The analysis rules that out.
 
 #include "place/homes/homes.h"
 

@@ -1,8 +1,17 @@
-// Carries out a plan. All analysis is over by now, and nothing here can fail.
+// Carries out a plan, in this order:
+//
+// 1. The candidate's code replaces the function's.
+// 2. The entry gets its guard or its turns.
+// 3. Slabs and objects in the VGPR address space get their new addresses.
+// 4. The accesses of all other moved objects are rewritten, together.
+// 5. Registers become SSA values, arguments are passed by address, and LLVM's simplifiers tidy up.
+//
+// The plan is checked before the first step, and no step can fail, so a function is rewritten whole or not at all.
 
 #include "place/analysis/analysis.h"
 #include "place/candidates/candidates.h"
 #include "place/homes/homes.h"
+#include "place/invariants.h"
 #include "place/rewrite/rewriter.h"
 
 #include <llvm/Analysis/MemoryBuiltins.h>
@@ -19,6 +28,10 @@ namespace {
 
 bool isInShared(const scratch_placement &P) {
   return P.form == SCRATCH_FORM_INTERLEAVED || P.form == SCRATCH_FORM_SLAB;
+}
+bool isCallee(const Use &U) {
+  auto *Call = dyn_cast<CallBase>(U.getUser());
+  return Call && Call->isCallee(&U);
 }
 bool isSplit(const scratch_placement &P) { return P.form == SCRATCH_FORM_INTERLEAVED && P.split < P.end; }
 
@@ -44,6 +57,8 @@ public:
   }
 
   Function *run() {
+    if (!canCarryOutPlan())
+      return F;
     NeedsCleanUp = Analysis.Body != F || F->hasMetadata(ReshapedMark);
     adoptCandidate(Analysis);
     F->setMetadata(ReshapedMark, nullptr);
@@ -63,7 +78,7 @@ public:
       admitSharedMemory();
     if (!ArgumentAddresses.empty()) {
       Placer.forget(*F);
-      F = &passByAddress(*F, ArgumentAddresses, Target);
+      F = &passByAddress(*F, ArgumentAddresses, Placer);
     }
     Placer.forget(*F);
     if (NeedsCleanUp)
@@ -75,6 +90,26 @@ public:
   }
 
 private:
+  /// The planner's checker knows only the facts. This holds the plan against the IR, before anything changes.
+  bool canCarryOutPlan() const {
+    auto Holds = [&](bool Condition, const char *Claim) { return invariant(Condition, *F, Claim); };
+    auto Suits = [&](const Object &Obj, const scratch_placement &P) {
+      if (P.form == SCRATCH_FORM_SLAB)
+        return Holds(Obj.hasLayout() && !Obj.PinnedToSpace && P.unit >= Obj.Bytes, "a slab can hold its object");
+      auto IsInRows = [&](const Access &A) {
+        return !A.isDynamic() || A.Offsets.isConstant() || (A.Offsets.First >= P.begin && A.end() <= P.end);
+      };
+      bool ChangesSignature = P.form == SCRATCH_FORM_ORIGIN && Obj.Source.Argument;
+      return Holds(Obj.isRewritable(), "all of a moved object's accesses are known") &&
+             Holds(P.form != SCRATCH_FORM_INTERLEAVED || all_of(Obj.Accesses, IsInRows),
+                   "run-time offsets stay within an object's rows") &&
+             Holds(!ChangesSignature || none_of(F->uses(), isCallee), "nothing calls a kernel that is replaced");
+    };
+    return Holds(isKernel(*F) || none_of(Placements, isInShared), "only kernels get shared memory") &&
+           Holds(Plan.turns == 1 || Target.barrier.size != 0, "a target with turns has a barrier") &&
+           all_of(Moved, [&](const auto &Placed) { return Suits(Placed.first, Placed.second); });
+  }
+
   /// Returns a stand-in at the start of the code that gets the new homes, before which their set-up goes.
   Instruction &prepareEntry() {
     BasicBlock &Entry = F->getEntryBlock();

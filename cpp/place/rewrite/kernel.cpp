@@ -1,4 +1,13 @@
 // Changes to a kernel as a whole: its entry and its signature.
+//
+//   entry: body    =>    entry:    br (thread < 128), placed, original
+//                        placed:   body, with the new homes
+//                        original: body, as it was
+//
+// Each thread runs one copy from start to end, and each copy has objects of its own. Where threads wait for each other,
+// the test is on the block's size, so that they all run the same copy.
+//
+// An aggregate argument that is read in place is passed by address, at the same place among the launch's parameters.
 
 #include "place/candidates/candidates.h"
 #include "place/homes/homes.h"
@@ -40,7 +49,8 @@ Instruction &scratch::addFallback(Function &Kernel, ArrayRef<AllocaInst *> Movin
 }
 
 Function &scratch::passByAddress(Function &Kernel, const MapVector<Argument *, Instruction *> &Addresses,
-                                 const scratch_target &Target) {
+                                 scratch_placer &Placer) {
+  const scratch_target &Target = Placer.Target;
   LLVMContext &Context = Kernel.getContext();
   SmallVector<Type *> Parameters(Kernel.getFunctionType()->params());
   AttributeList Attributes = Kernel.getAttributes();
@@ -92,6 +102,7 @@ Function &scratch::passByAddress(Function &Kernel, const MapVector<Argument *, I
           B.CreateAlignedLoad(Part->getType(), Start, commonAlignment(*Pointer->getParamAlign(), Offset)));
     }
   }
+  Placer.replace(Kernel, *New);
   Kernel.replaceAllUsesWith(New);
   eraseKernel(Kernel);
   return *New;

@@ -1,3 +1,12 @@
+// Computes, beside each pointer into an object, its offset from the object's start.
+//
+//   %p = getelementptr i32, ptr %a, i32 %i    =>    %p.offset = mul i32 %i, 4
+//   %q = select i1 %c, ptr %p, ptr %a               %q.offset = select i1 %c, i32 %p.offset, i32 0
+//
+// Pointers are visited in reverse post-order, and phis are completed last. An offset is a variable plus a constant, so
+// that neighbouring accesses share the variable. The object is imagined at a fixed, aligned address, so comparisons,
+// null and integers made from its pointers give what they could have given before.
+
 #include "place/rewrite/rewriter.h"
 
 #include <llvm/IR/Operator.h>

@@ -1,4 +1,15 @@
+// Turns every access to an object into reads and writes of bytes at an offset, which its home then carries out.
+//
+//   %old = atomicrmw add ptr %p, i32 1    =>    %old = Home.load(%p.offset)
+//                                               Home.store(%p.offset, %old + 1)
+//
+// No other thread can see the object, so atomic accesses are plain ones. Where values share a word they are frozen,
+// since poison would spread to their neighbours. Old instructions are replaced only when all new ones exist, because an
+// offset may be loaded from an object that is being rewritten.
+
 #include "place/rewrite/rewriter.h"
+
+#include "place/invariants.h"
 
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DebugProgramInstruction.h>
@@ -158,8 +169,11 @@ void Rewriter::eraseOld() {
     Old->replaceAllUsesWith(New);
   for (Instruction *Old : Dead)
     Old->dropAllReferences();
-  for (Instruction *Old : Dead)
+  for (Instruction *Old : Dead) {
+    if (!invariant(Old->use_empty(), *Old->getFunction(), "every use of a moved object was rewritten"))
+      Old->replaceAllUsesWith(PoisonValue::get(Old->getType()));
     Old->eraseFromParent();
+  }
 }
 
 void scratch::dropDebugInfo(const Object &Obj) {

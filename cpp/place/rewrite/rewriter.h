@@ -5,6 +5,7 @@
 #define SCRATCH_PLACE_REWRITE_REWRITER_H
 
 #include "place/homes/storage.h"
+#include "place/placer.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/SetVector.h>
@@ -98,7 +99,7 @@ llvm::Value *takeTurns(llvm::Instruction &Start, llvm::ArrayRef<llvm::BasicBlock
 /// Passes aggregate kernel arguments by address. Each value in Addresses is a stand-in for one, and is replaced.
 llvm::Function &passByAddress(llvm::Function &Kernel,
                               const llvm::MapVector<llvm::Argument *, llvm::Instruction *> &Addresses,
-                              const scratch_target &Target);
+                              scratch_placer &Placer);
 
 } // namespace scratch
 

@@ -1,4 +1,10 @@
-// memset, memcpy and memmove. A constant length gives straight code, and any other a loop.
+// Expands memset, memcpy and memmove into reads and writes of the two sides' homes.
+//
+//   memcpy(%a, %b, %n)    =>    for (d = 0; d < (%n & ~3); d += 4) A.write(d, B.read(d, 4));
+//                               for (; d < %n; d++)                A.write(d, B.read(d, 1));
+//
+// A constant length gives straight code. Where the sides may overlap, that reads everything before it writes, and a
+// loop runs backwards if the destination is the higher.
 
 #include "place/rewrite/rewriter.h"
 

@@ -1,5 +1,12 @@
-// Lets a block with more threads than shared memory was laid out for use it in turns. Group N passes N barriers before
-// it starts, and one more when it is done, which starts the next. A barrier does not wait for threads that have exited.
+// Lets a block with more threads than shared memory was laid out for use it in turns.
+//
+//   body; ret    =>    repeat (thread / 128) times: barrier
+//                      body, in the part of thread % 128
+//                      barrier; ret
+//
+// Group N passes N barriers before it starts, and one more when it is done, which starts the next. A barrier does not
+// wait for threads that have exited. So only one group is in the body at a time, which is right if no thread waits for
+// another.
 
 #include "place/homes/homes.h"
 #include "place/rewrite/rewriter.h"

@@ -1,5 +1,8 @@
 // scratch-i128: no integer wider than 64 bits is left, in memory, in a signature or as a value.
 //
+//   %s = add i128 %a, %b    =>    %s.low = add i64 %a.low, %b.low
+//                                 %s.high = %a.high + %b.high + (%s.low < %a.low)
+//
 // Storage changes type first. Then, with every instruction known to be splittable, signatures take words in place of
 // wide integers, each operation is reduced to a few basic ones, and those are split.
 

@@ -86,18 +86,15 @@ fn access(raw: &scratch_access) -> Access {
 fn workload(raw: &scratch_workload) -> Workload {
     copied!(raw => Workload {
         instructions, shared_accesses, table_accesses, streamed_bytes, scattered_accesses, uniform_waits, streamed_waits,
-        scattered_waits, live_words, other_live_words;
+        scattered_waits, live_words, other_live_words, eager_live_words;
     })
 }
 
 pub fn surroundings(raw: &scratch_surroundings) -> Surroundings {
     copied!(raw => Surroundings {
-        shared_bytes, callee_object_bytes, dynamic_shared, tests_spaces, has_calls, convergent, cannot_duplicate, may_poll,
-        has_deferred_loops;
-        unknown_shared: raw.unknown_callee,
-        unknown_registers: raw.unknown_callee || raw.calls_defined,
-        vectors_use_stack: raw.packs_odd_lanes,
-        ..Surroundings::default()
+        shared_bytes, callee_object_bytes, dynamic_shared, dynamic_shared_nearby, unknown_shared, unknown_registers,
+        tests_spaces, has_calls, convergent, cannot_duplicate, may_poll, waits_for_blocks, is_ray_program,
+        vectors_use_stack, has_deferred_loops;
     })
 }
 

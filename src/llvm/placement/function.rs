@@ -4,6 +4,7 @@ use super::Remark;
 use crate::llvm::ffi::{self, scratch_text, scratch_texts};
 use crate::llvm::unit::{attribute, set_attribute};
 use crate::report::Location;
+use llvm_sys::LLVMLinkage;
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::*;
@@ -38,18 +39,31 @@ impl Function<'_> {
         unsafe { ffi::scratch_is_optimized(self.raw) }
     }
 
+    /// Whether another module can name it.
+    pub fn is_exported(self) -> bool {
+        !matches!(
+            unsafe { LLVMGetLinkage(self.raw) },
+            LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage
+        )
+    }
+
+    pub fn is_called(self) -> bool {
+        self.uses_are_calls().any(|is_call| is_call)
+    }
+
     /// Whether anything but direct calls uses it, so that a call through a pointer may reach it.
     pub fn is_address_taken(self) -> bool {
+        self.uses_are_calls().any(|is_call| !is_call)
+    }
+
+    fn uses_are_calls(self) -> impl Iterator<Item = bool> {
         let present = |used: LLVMUseRef| (!used.is_null()).then_some(used);
-        unsafe {
-            std::iter::successors(present(LLVMGetFirstUse(self.raw)), |&used| present(LLVMGetNextUse(used))).any(
-                |used| {
-                    let user = LLVMGetUser(used);
-                    LLVMIsACallInst(user).is_null()
-                        || LLVMGetOperandUse(user, LLVMGetNumOperands(user) as u32 - 1) != used
-                },
-            )
-        }
+        let first = present(unsafe { LLVMGetFirstUse(self.raw) });
+        std::iter::successors(first, move |&used| present(unsafe { LLVMGetNextUse(used) })).map(|used| unsafe {
+            let user = LLVMGetUser(used);
+            (!LLVMIsACallInst(user).is_null() || !LLVMIsAInvokeInst(user).is_null())
+                && LLVMGetOperandUse(user, LLVMGetNumOperands(user) as u32 - 1) == used
+        })
     }
 
     pub fn has_allocas_in(self, space: u32) -> bool {

@@ -72,6 +72,11 @@ impl<'a> Placer<'a> {
             space_queries: lend(&target.functions.space_queries),
             calling: lend(&target.functions.calling),
             library: lend(&target.functions.library),
+            grid_barriers: lend(&target.functions.grid_barriers),
+            ray_programs: lend(&target.functions.ray_programs),
+            assembly_shared: lend(&target.assembly.shared),
+            assembly_calls: lend(&target.assembly.calls),
+            assembly_ray_tracing: lend(&target.assembly.ray_tracing),
             tuning: (&target.tuning).into(),
         });
         Ok(Self { raw: unsafe { ffi::scratch_placer_new(unit.raw, &*facts) }, unit, _lent: (facts, lists) })

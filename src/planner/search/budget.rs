@@ -1,8 +1,8 @@
 //! The registers and shared memory that a function's objects may draw on, so that what linked and launched still does.
 
-use crate::facts::Facts;
+use crate::facts::{Annotation, Facts, Object};
 use crate::homes::Choice;
-use crate::options::LARGEST_BLOCK;
+use crate::options::{LARGEST_BLOCK, Policy};
 use crate::{Bounds, Callers, Placement, Role, Setting, WIDEST};
 
 pub struct Budget {
@@ -12,6 +12,10 @@ pub struct Budget {
     other_registers: u32,
     /// The most that it can have without spilling.
     pub register_limit: u32,
+    /// The most words of objects that may be in registers, however many are spare.
+    most_words: u32,
+    /// The most instructions that placements may add.
+    pub most_growth: f64,
     /// The most threads of a block that launch.
     pub largest_block: u32,
     /// The cap that a changed kernel needs, to launch that block and to keep the user's limit.
@@ -27,6 +31,10 @@ pub enum Frozen {
     /// Under the cap the kernel would spill.
     NeedsMoreThanCap {
         needed: u32,
+        cap: u32,
+    },
+    /// It might, once the back end has started its loads early.
+    MaySpill {
         cap: u32,
     },
     /// The registers of its callees count too. A cap or a bound below them would not link.
@@ -56,6 +64,8 @@ impl Budget {
             registers_used,
             other_registers: (others + registers_used).saturating_sub(all),
             register_limit: registers.per_thread,
+            most_words: u32::MAX,
+            most_growth: f64::from(setting.machine.costs.most_growth) + addressing(facts, setting),
             largest_block: LARGEST_BLOCK,
             cap: None,
             frozen: None,
@@ -65,9 +75,30 @@ impl Budget {
             Role::VgprLowering => (budget.registers_used, budget.other_registers) = (0, 0),
             Role::Function(callers) => {
                 budget.register_limit = registers.per_function.min(setting.max_registers.unwrap_or(u32::MAX));
-                budget.frozen = (callers != Callers::HaveRoom).then_some(Frozen::ByCallers(callers));
+                if registers.vgpr_space {
+                    budget.most_words = registers.vgpr_space_per_function.unwrap_or(u32::MAX);
+                }
+                // A compiler keeps an exported copy even of a function that it has inlined everywhere.
+                let is_overruled = matches!(callers, Callers::Limited | Callers::Unknown) && is_annotated(facts);
+                budget.frozen = (callers != Callers::HaveRoom && !is_overruled).then_some(Frozen::ByCallers(callers));
             }
             Role::Kernel(bounds) => budget.limit_by(bounds, facts, setting),
+        }
+        budget
+    }
+
+    /// For a choice that nobody has measured or asked for. Under a limit ptxas schedules as if registers were free, and then
+    /// spills, so a kernel only changes if even that schedule fits.
+    pub fn without_risk(facts: &Facts, setting: &Setting) -> Self {
+        let mut budget = Self::new(facts, setting);
+        let is_asked = setting.policy != Policy::Speed || setting.wish.is_some() || is_annotated(facts);
+        let cap = budget.register_limit;
+        let is_limited = matches!(setting.role, Role::Kernel(_)) && setting.machine.launch.registers_limit_blocks;
+        // One that spills already may as well have its objects moved.
+        if is_limited && !is_asked && facts.measured_registers.is_none() && budget.registers_used <= cap {
+            let margin = (f64::from(cap) * setting.machine.tuning.register_margin) as u32;
+            let needed = setting.machine.registers.overhead + facts.workload.eager_live_words + margin;
+            budget.frozen = budget.frozen.or((needed > cap).then_some(Frozen::MaySpill { cap }));
         }
         budget
     }
@@ -111,7 +142,7 @@ impl Budget {
 
     /// The words that fit if the estimate of the rest is right.
     pub fn spare_registers(&self) -> u32 {
-        self.register_limit.saturating_sub(self.other_registers)
+        self.register_limit.saturating_sub(self.other_registers).min(self.most_words)
     }
 
     /// The estimated registers with so many words of objects in them.
@@ -122,8 +153,19 @@ impl Budget {
     /// The words that may fit, since the back end can often shorten or recompute other values when it has to.
     pub fn possible_registers(&self) -> u32 {
         let squeezed = (self.other_registers / 2).min(self.register_limit / 2);
-        self.register_limit - squeezed
+        (self.register_limit - squeezed).min(self.most_words)
     }
+}
+
+fn is_annotated(facts: &Facts) -> bool {
+    let asks = |object: &Object| matches!(object.traits.annotation, Some(Annotation::Registers | Annotation::Shared));
+    facts.objects.iter().any(asks)
+}
+
+/// The instructions that the accesses take in any home.
+pub fn addressing(facts: &Facts, setting: &Setting) -> f64 {
+    let accesses: usize = facts.objects.iter().map(|object| object.accesses.len()).sum();
+    setting.machine.tuning.growth_per_access * accesses as f64
 }
 
 /// `resident_blocks` is how many the kernel asks a multiprocessor to hold.

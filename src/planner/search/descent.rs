@@ -4,7 +4,7 @@
 //! a few greedy starts, a sweep gives one object at a time its best choice with the others as they are, and sweeps
 //! repeat while the score falls. Only choices that fit are ever taken, so each step leaves a legal plan.
 
-use super::budget::Budget;
+use super::budget::{Budget, addressing};
 use super::goals::{Shortfall, Total};
 use super::layout::Layout;
 use super::resources::{ResourceUsage, Room};
@@ -92,11 +92,9 @@ impl<'a> Descent<'a> {
         let mut order: Vec<_> = (0..menus.len()).collect();
         order.sort_by_key(|&index| (menus[index].choices.len() > 2, Reverse(facts.objects[index].size())));
         let unchanged = menus.iter().fold(Total::default(), |sum, menu| sum + menu.choices[0].1);
-        let (costs, tuning) = (setting.machine.costs, setting.machine.tuning);
-        let accesses: usize = facts.objects.iter().map(|object| object.accesses.len()).sum();
-        let for_speed = f64::from(costs.speed_growth) * 2.0 + tuning.growth_per_access * accesses as f64;
+        let for_speed = f64::from(setting.machine.costs.speed_growth) * 2.0 + addressing(facts, setting);
         let is_voluntary = unchanged.shortfall == Shortfall::default();
-        let most_growth = f64::from(costs.most_growth).min(if is_voluntary { for_speed } else { f64::INFINITY });
+        let most_growth = budget.most_growth.min(if is_voluntary { for_speed } else { f64::INFINITY });
         let forecast = Forecast::new(facts, setting, budget, layout, unchanged.cost);
         Self { facts, setting, budget, layout, menus, order, unchanged, most_growth, forecast }
     }

@@ -24,7 +24,8 @@ use descent::{Descent, Filter};
 
 /// The best candidate that the rule accepts, which may be to change nothing.
 pub fn choose(facts: &Facts, setting: &Setting) -> Candidate {
-    let budget = Budget::new(facts, setting);
+    tracing::trace!(?facts.workload, ?facts.surroundings, ?facts.objects);
+    let budget = Budget::without_risk(facts, setting);
     let descents = descents(facts, setting, &budget);
     let unchanged = descents[0].candidate(&[]);
     let mut found: Vec<_> =

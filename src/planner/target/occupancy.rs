@@ -3,6 +3,23 @@
 use super::{Descriptor, Multiprocessor};
 
 impl Descriptor {
+    /// The same processor as code with these target features finds it.
+    pub fn in_modes(mut self, features: &str) -> Self {
+        let (Some(launch), Some(unit)) = (&mut self.launch, &mut self.multiprocessor) else { return self };
+        let has = |feature: &Option<String>| features.split(',').any(|own| Some(own) == feature.as_deref());
+        let halve = |figure: &mut u32| *figure = figure.div_ceil(2);
+        if has(&launch.half_unit_feature) {
+            [&mut unit.schedulers, &mut unit.blocks, &mut unit.shared_bytes, &mut unit.cache_bytes]
+                .into_iter()
+                .for_each(halve);
+        }
+        if has(&launch.wide_wave_feature) {
+            launch.wave_size *= 2;
+            [&mut unit.registers_per_lane, &mut unit.register_granule].into_iter().for_each(halve);
+        }
+        self
+    }
+
     /// The most waves that one multiprocessor holds; zero if the descriptor does not say.
     pub fn max_waves(&self) -> u32 {
         self.multiprocessor.as_ref().map_or(0, |unit| unit.schedulers * unit.waves_per_scheduler)

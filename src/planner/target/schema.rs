@@ -65,6 +65,9 @@ section! {
         /// Functions with a meaning on this target, each by the start of its name.
         #[serde(default)]
         pub functions: Functions,
+        /// Words by which inline assembly shows what it may do.
+        #[serde(default)]
+        pub assembly: Assembly,
         /// Guesses and margins of the cost model and the search.
         #[serde(default)]
         pub tuning: Tuning,

@@ -221,7 +221,7 @@ fn the_vgpr_space_takes_what_a_plain_vector_cannot_at_distinct_offsets() {
 #[test]
 fn code_growth_is_bounded() {
     let mut case = Case::new("sm_90", Some(128), [histogram(128)]).without_shared().eliminating();
-    case.target.costs.as_mut().unwrap().most_growth = 50;
+    case.target.costs.as_mut().unwrap().most_growth = 40;
     assert_eq!(case.first().code, "too-much-code");
 }
 

@@ -81,7 +81,8 @@ fn the_checker_refuses_what_a_rewrite_cannot_rely_on() {
         let Placement::Interleaved(rows) = &mut plan.placements[0] else { panic!("it is not interleaved") };
         rows
     }
-    let faults: [(&str, fn(&mut Case, &mut Plan)); 17] = [
+    type Spoil = fn(&mut Case, &mut Plan);
+    let faults: [(&str, Spoil); 17] = [
         ("other objects", |_, plan| plan.objects.swap(0, 1)),
         ("other objects", |_, plan| plan.placements.truncate(1)),
         ("without shared memory", |_, plan| plan.guard = Guard::None),

@@ -1,4 +1,4 @@
-; The object fits nowhere, so the draft with a batched loop is thrown away, and must leave the global as it was.
+; The object fits nowhere, so the candidate with a batched loop is thrown away, and must leave the global as it was.
 ; RUN: %opt -S -passes='scratch<target=sm_90>' %s | FileCheck %s
 
 ; CHECK: @tile = {{.*}} align 1{{$}}

@@ -1,5 +1,5 @@
 // RUN: env SCRATCH_OPTIONS=max-block-size=128 %nvptx -g -Xclang -debug-info-kind=limited -Rpass=scratch -Rpass-analysis=scratch %s -o /dev/null 2>&1 | FileCheck %s
-// CHECK: histogram.h:22:{{.*}} `bins` (128 B) has the home shared: {{.*}} predicted
+// CHECK: histogram.h:22:{{.*}} `bins` (128 B) has the home shared: {{.*}} expected to be faster
 // CHECK: free of scratch: true
 
 // RUN: env SCRATCH_OPTIONS=max-block-size=128 %nvptx -g -Xclang -debug-info-kind=limited -DSIZE=20000 -Rpass-missed=scratch %s -o /dev/null \

@@ -30,6 +30,10 @@ section! {
         /// for one of them, and keep its original code for larger blocks. If empty, it is planned for the largest.
         #[serde(default)]
         pub likely_block_sizes: Vec<u32>,
+        /// The target feature under which a block runs on half of a multiprocessor.
+        pub half_unit_feature: Option<String>,
+        /// The target feature under which a wave has twice the threads, and each lane half the registers.
+        pub wide_wave_feature: Option<String>,
     }
 }
 
@@ -61,6 +65,8 @@ section! {
         /// Emit objects in the VGPR address space. No released LLVM generates code for it.
         #[serde(default)]
         pub vgpr_space: bool,
+        /// The most words that a function which is not a kernel may then keep in registers.
+        pub vgpr_space_per_function: Option<u32>,
     }
 }
 
@@ -164,7 +170,7 @@ section! {
         pub least_gain: f64,
         /// Under `speed`, the most instructions that inlining, or unrolling, may add to a function.
         pub speed_growth: u32,
-        /// The most instructions that any one step may add to a function.
+        /// The most instructions that any one step may add to a function. The back end's time grows faster than they do.
         pub most_growth: u32,
         /// The most instructions to which the body of a loop of run-time length is unrolled. With 0, LLVM decides.
         #[serde(default)]
@@ -185,6 +191,28 @@ section! {
         pub calling: Vec<String>,
         /// Library functions that use no shared memory.
         pub library: Vec<String>,
+        /// Functions and intrinsics with which a kernel waits for its whole grid.
+        pub grid_barriers: Vec<String>,
+        /// Kernels that a ray-tracing run time schedules, and that may have no shared memory.
+        pub ray_programs: Vec<String>,
+    }
+}
+
+section! {
+    /// Words by which inline assembly shows what it may do, wherever they stand in its text.
+    pub struct Assembly {
+        /// It may declare or use shared memory.
+        pub shared: Vec<String>,
+        /// It may call.
+        pub calls: Vec<String>,
+        /// Its kernel is a ray-tracing program.
+        pub ray_tracing: Vec<String>,
+    }
+}
+
+impl Default for Assembly {
+    fn default() -> Self {
+        crate::target::load::default_section("assembly")
     }
 }
 

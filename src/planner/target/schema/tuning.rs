@@ -65,7 +65,7 @@ section! {
         pub spare_shared_byte_penalty: f64,
         /// The same for each register.
         pub register_penalty: f64,
-        /// Under `speed`, the instructions that each access may take without counting as growth.
+        /// The instructions that each access may take without counting as growth.
         pub growth_per_access: f64,
         /// How much faster unrolled code must be predicted to be.
         pub unrolling_gain: f64,

@@ -1,4 +1,4 @@
-; Studying a written kernel argument copies it in a draft. With nothing to gain the draft goes, and leaves no trace.
+; Analysing a written kernel argument copies it in a candidate. With nothing to gain the candidate goes, and leaves no trace.
 ; RUN: %opt -S -passes='scratch<target=sm_90;home=memory>' %s | FileCheck %s --implicit-check-not=llvm.memcpy
 
 ; CHECK: store i32 1, ptr %p
