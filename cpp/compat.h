@@ -10,7 +10,10 @@
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Triple.h>
 
 #if __has_include(<llvm/Analysis/RuntimeLibcallInfo.h>)
@@ -88,6 +91,14 @@ template <typename Lambda> auto withTriple(const llvm::Triple &Parsed, Lambda Ca
   return newerOrOlder(Call, [&](const auto &Same) { return Call(Same.str()); }, Parsed);
 }
 
+/// Null if this LLVM has none.
+inline const llvm::Target *backEndOf(const llvm::Triple &Parsed) {
+  std::string Ignored;
+  return withTriple(Parsed, [&](const auto &T) -> decltype(llvm::TargetRegistry::lookupTarget(T, Ignored)) {
+    return llvm::TargetRegistry::lookupTarget(T, Ignored);
+  });
+}
+
 /// The triple's data layout. Older LLVMs know it only in the back end, which OfBackEnd asks.
 template <typename Lambda> std::string layoutOfTriple(const llvm::Triple &Parsed, Lambda OfBackEnd) {
   return newerOrOlder([](const auto &T) -> decltype(T.computeDataLayout()) { return T.computeDataLayout(); }, OfBackEnd,
@@ -101,29 +112,48 @@ void addRuntimeLibraryInfo([[maybe_unused]] Manager &Passes, [[maybe_unused]] co
 #endif
 }
 
-/// Whether NVPTX reads launch bounds and register caps from `!nvvm.annotations`, and ignores such attributes.
-template <typename ModuleType> bool readsAnnotations(ModuleType &M) {
-  return newerOrOlder([](auto &Same) -> decltype(UpgradeNVVMAnnotations(Same), true) { return false; },
-                      [](auto &Same) { return llvm::Triple(Same.getTargetTriple()).isNVPTX(); }, M);
-}
+template <typename ModuleType> using AnnotationUpgrade = decltype(UpgradeNVVMAnnotations(std::declval<ModuleType &>()));
 
-/// Erases a kernel that another has replaced. An NVPTX that reads annotations caches them by the kernel's address,
-/// which therefore must not be used again.
-inline void eraseKernel(llvm::Function &Kernel) {
-  if (!readsAnnotations(*Kernel.getParent()))
-    return Kernel.eraseFromParent();
-  Kernel.dropAllReferences();
-  Kernel.setComdat(nullptr);
-  Kernel.removeFromParent();
+/// Whether NVPTX reads launch bounds and register caps from `!nvvm.annotations`, and ignores such attributes.
+constexpr bool ReadsAnnotations = !llvm::is_detected<AnnotationUpgrade, llvm::Module>::value;
+
+/// An NVPTX that reads annotations caches them, and their absence, at the first question about a function. Only the end
+/// of code generation empties that cache, so this generates code for the module while all its contents are elsewhere.
+inline void forgetAnnotations(llvm::Module &M) {
+  llvm::Triple Parsed(M.getTargetTriple());
+  const llvm::Target *BackEnd = backEndOf(Parsed);
+  auto Create = [&](const auto &T) -> decltype(BackEnd->createTargetMachine(T, "", "", {}, std::nullopt)) {
+    return BackEnd->createTargetMachine(T, "", "", {}, std::nullopt);
+  };
+  std::unique_ptr<llvm::TargetMachine> Machine(BackEnd ? withTriple(Parsed, Create) : nullptr);
+  llvm::raw_null_ostream Nowhere;
+  llvm::legacy::PassManager Passes;
+  if (!Machine || Machine->addPassesToEmitFile(Passes, Nowhere, nullptr, llvm::CodeGenFileType::AssemblyFile))
+    return;
+  auto MoveAll = [](llvm::Module &From, llvm::Module &To) {
+    To.getFunctionList().splice(To.end(), From.getFunctionList());
+    for (llvm::GlobalVariable &Variable : make_early_inc_range(From.globals())) {
+      From.removeGlobalVariable(&Variable);
+      To.insertGlobalVariable(&Variable);
+    }
+    for (llvm::GlobalAlias &Alias : make_early_inc_range(From.aliases())) {
+      From.removeAlias(&Alias);
+      To.insertAlias(&Alias);
+    }
+  };
+  llvm::Module Elsewhere("", M.getContext());
+  MoveAll(M, Elsewhere);
+  Passes.run(M);
+  MoveAll(Elsewhere, M);
 }
 
 /// Shows the passes a module in the form that LLVM 22 gives it, and hands back what its own LLVM needs.
 class CurrentForm {
 public:
   explicit CurrentForm(llvm::Module &M) : M(M) {
-    if (readsAnnotations(M))
-      liftAnnotations();
     llvm::Triple Parsed(M.getTargetTriple());
+    if (ReadsAnnotations && Parsed.isNVPTX())
+      liftAnnotations();
     if (Parsed.isNVPTX() || Parsed.isAMDGPU() || Parsed.isSPIRV())
       markOnlyAllocas();
   }
@@ -131,13 +161,15 @@ public:
   /// Whether this has changed what a cached analysis may hold.
   bool changedCode() const { return ChangedCode; }
 
-  /// Returns whether a kernel has been replaced.
-  bool restore() {
-    bool Replaced = false;
-    if (readsAnnotations(M))
-      for (llvm::Function *F : llvm::SmallVector<llvm::Function *>(make_pointer_range(M)))
-        Replaced |= lowerAttributes(*F);
-    return Replaced;
+  void restore(bool Changed) {
+    if constexpr (ReadsAnnotations) {
+      if (!llvm::Triple(M.getTargetTriple()).isNVPTX())
+        return;
+      for (llvm::Function &F : M)
+        Changed |= lowerAttributes(F);
+      if (Changed)
+        forgetAnnotations(M);
+    }
   }
 
 private:
@@ -209,23 +241,7 @@ private:
         Text = Rest;
       }
     }
-    // The back end may have cached the old annotations.
-    if (!Differs || !Annotated.contains(F.getName()))
-      return false;
-    llvm::Function *New = llvm::Function::Create(F.getFunctionType(), F.getLinkage(), F.getAddressSpace());
-    M.getFunctionList().insert(F.getIterator(), New);
-    New->copyAttributesFrom(&F);
-    New->copyMetadata(&F, 0);
-    New->setComdat(F.getComdat());
-    New->takeName(&F);
-    New->splice(New->begin(), &F);
-    for (auto [Old, Replacement] : zip(F.args(), New->args())) {
-      Replacement.takeName(&Old);
-      Old.replaceAllUsesWith(&Replacement);
-    }
-    F.replaceAllUsesWith(New);
-    eraseKernel(F);
-    return true;
+    return Differs;
   }
 
   void removeAnnotations(llvm::Function &F, llvm::StringRef Key) {
@@ -275,7 +291,7 @@ private:
   }
 
   llvm::Module &M;
-  /// By the function's name, which a replacement keeps.
+  /// By the function's name, which stays when the passes replace a kernel.
   llvm::StringMap<llvm::StringMap<uint64_t>> Annotated;
   bool ChangedCode = false;
 };

@@ -20,11 +20,7 @@ TargetMachine *machineOf(LLVMTargetMachineRef Machine) { return reinterpret_cast
 
 std::unique_ptr<MCSubtargetInfo> subtargetOf(scratch_text Name) {
   Triple Parsed(toRef(Name));
-  std::string Ignored;
-  auto Find = [&](const auto &T) -> decltype(TargetRegistry::lookupTarget(T, Ignored)) {
-    return TargetRegistry::lookupTarget(T, Ignored);
-  };
-  const Target *BackEnd = withTriple(Parsed, Find);
+  const Target *BackEnd = backEndOf(Parsed);
   auto Create = [&](const auto &T) -> decltype(BackEnd->createMCSubtargetInfo(T, "", "")) {
     return BackEnd->createMCSubtargetInfo(T, "", "");
   };

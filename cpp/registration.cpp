@@ -24,10 +24,7 @@ public:
     if (Form.changedCode())
       Unit.FAM.clear();
     bool Changed = Hooks.run_pass(Hooks.session, toText(Text), Optimizing, &Unit) || Form.changedCode();
-    if (Form.restore()) {
-      Unit.FAM.clear();
-      Changed = true;
-    }
+    Form.restore(Changed);
     return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 

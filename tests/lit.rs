@@ -18,6 +18,7 @@ fn lit() -> Result<()> {
     ] {
         lit.arg(format!("--param={name}={}", path.display()));
     }
+    lit.arg(format!("--param=llvm={}", tools::llvm_major()?));
     lit.args(["--succinct", "--verbose", "--no-progress-bar", "--show-unsupported"]);
     let run = lit.arg(tools::root().join("tests/lit")).env("PATH", tools::search_path()?).output();
     let run = run.context("cannot run lit")?;

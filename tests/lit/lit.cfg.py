@@ -24,9 +24,14 @@ config.excludes = ["Inputs"]
 config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = parameter("output")
 
+# `%if llvm-22 %{ ... %}` guards a RUN line that needs at least that version.
+config.available_features.update(f"llvm-{major}" for major in range(20, int(parameter("llvm")) + 1))
+
 plugin = shlex.quote(parameter("plugin"))
 # clang would take its PTX version, and more, from whichever CUDA toolkit it found.
-clang = "clang --start-no-unused-arguments --cuda-path=/nonexistent --cuda-feature=+ptx80 --end-no-unused-arguments"
+without_cuda = "--cuda-path=/nonexistent --cuda-feature=+ptx80"
+header = shlex.quote(os.path.join(config.test_source_root, "Inputs/older-clang.h"))
+clang = f"clang --start-no-unused-arguments {without_cuda} -include {header} --end-no-unused-arguments"
 to_ir = f"{clang} -O3 -S -emit-llvm -o - -nogpulib -fpass-plugin={plugin}"
 device = f"{to_ir} --offload-device-only -nogpuinc"
 config.substitutions += [

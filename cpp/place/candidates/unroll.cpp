@@ -27,9 +27,9 @@ uint64_t unrolledSize(Loop &L, const Unrollings &Chosen, const TripCounts &Trips
   SmallPtrSet<const Value *, 16> Folded;
   auto Folds = [&](Instruction &I, Loop *Own) {
     if (!isa<PHINode>(I))
-      return isa<BinaryOperator, CastInst, CmpInst, GetElementPtrInst>(I) && all_of(I.operands(), [&](Value *Operand) {
-               return isa<Constant, AllocaInst>(Operand) || Folded.contains(Operand);
-             });
+      return isa<BinaryOperator, CastInst, CmpInst, GetElementPtrInst, SelectInst>(I) &&
+             all_of(I.operands(),
+                    [&](Value *Operand) { return isa<Constant, AllocaInst>(Operand) || Folded.contains(Operand); });
     auto *Counter = I.getType()->isIntegerTy() ? dyn_cast<SCEVAddRecExpr>(Trips.SE.getSCEV(&I)) : nullptr;
     return Counter && Counter->getLoop() == Own && all_of(Counter->operands(), IsaPred<SCEVConstant>) &&
            Chosen.contains(Own) && Chosen.lookup(Own) == Trips.wholeCopies(*Own);

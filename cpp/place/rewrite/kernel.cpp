@@ -104,6 +104,6 @@ Function &scratch::passByAddress(Function &Kernel, const MapVector<Argument *, I
   }
   Placer.replace(Kernel, *New);
   Kernel.replaceAllUsesWith(New);
-  eraseKernel(Kernel);
+  Kernel.eraseFromParent();
   return *New;
 }

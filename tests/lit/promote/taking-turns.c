@@ -5,7 +5,7 @@
 // RUN: %nvptx -DSIZE=64 '-DIN_LOOP=while (__atomic_exchange_n(&flag, 1, 0))' %{polls}
 // RUN: %nvptx -DSIZE=64 '-DIN_LOOP=__atomic_thread_fence(5)' %{polls}
 // CHECK: @scratch_shared = {{.*}} [8192 x i32]
-// CHECK-COUNT-2: call void @llvm.nvvm.barrier.cta.sync.all(i32 0)
+// CHECK-COUNT-2: call void @llvm.nvvm.barrier.{{cta.sync.all|sync}}(i32 0)
 // POLLS: @scratch_shared
 #define SHARED __attribute__((address_space(3)))
 static SHARED __attribute__((loader_uninitialized)) unsigned flag;

@@ -29,10 +29,10 @@ loop:
   call void @keep(ptr %kept)
   %carried = alloca i32
   %ended = alloca i32
-  call void @llvm.lifetime.start.p0(ptr %ended)
+  call void @llvm.lifetime.start.p0(i64 -1, ptr %ended)
   call void @keep(ptr %ended)
   %sometimes = alloca i32
-  call void @llvm.lifetime.start.p0(ptr %sometimes)
+  call void @llvm.lifetime.start.p0(i64 -1, ptr %sometimes)
   call void @keep(ptr %sometimes)
   %top = call ptr @llvm.stacksave.p0()
   %restored = alloca i32
@@ -40,11 +40,11 @@ loop:
   %skip = call i1 @again()
   br i1 %skip, label %latch, label %end
 end:
-  call void @llvm.lifetime.end.p0(ptr %sometimes)
+  call void @llvm.lifetime.end.p0(i64 -1, ptr %sometimes)
   br label %latch
 latch:
   call void @llvm.stackrestore.p0(ptr %top)
-  call void @llvm.lifetime.end.p0(ptr %ended)
+  call void @llvm.lifetime.end.p0(i64 -1, ptr %ended)
   %more = call i1 @again()
   br i1 %more, label %loop, label %exit
 exit:

@@ -17,7 +17,7 @@ define amdgpu_kernel void @pointers_over_integers(ptr addrspace(1) %out, <2 x pt
 }
 
 ; CHECK-LABEL: @floats_over_pointers(
-; CHECK: freeze <4 x i64>
+; CHECK: {{freeze|insertelement}} <4 x i64>
 define amdgpu_kernel void @floats_over_pointers(ptr addrspace(1) %out, <4 x float> %v, i32 %i, i32 %j) {
   %a = alloca [4 x ptr], align 16, addrspace(5)
   %p = getelementptr ptr, ptr addrspace(5) %a, i32 %i
@@ -29,7 +29,7 @@ define amdgpu_kernel void @floats_over_pointers(ptr addrspace(1) %out, <4 x floa
 }
 
 ; CHECK-LABEL: @wide_pointer_over_narrow_ones(
-; CHECK: freeze <2 x i32>
+; CHECK: extractelement <2 x i32>
 define amdgpu_kernel void @wide_pointer_over_narrow_ones(ptr addrspace(1) %out, ptr %v, i32 %j) {
   %a = alloca [2 x ptr addrspace(3)], align 8, addrspace(5)
   store ptr %v, ptr addrspace(5) %a
@@ -41,7 +41,7 @@ define amdgpu_kernel void @wide_pointer_over_narrow_ones(ptr addrspace(1) %out, 
 
 ; Pointers that are only accessed one at a time stay pointers.
 ; CHECK-LABEL: @harmless(
-; CHECK: freeze <4 x ptr>
+; CHECK: {{freeze|insertelement}} <4 x ptr>
 define amdgpu_kernel void @harmless(ptr addrspace(1) %out, ptr %v, i32 %i, i32 %j) {
   %a = alloca [4 x ptr], align 16, addrspace(5)
   %p = getelementptr ptr, ptr addrspace(5) %a, i32 %i

@@ -16,14 +16,14 @@ target triple = "amdgcn-amd-amdhsa"
 define amdgpu_kernel void @kernel(ptr addrspace(1) %out, i32 %i, i32 %j, i1 %c) {
   %marked = alloca [10 x i8], align 1, addrspace(5)
   %unmarked = alloca [16 x i8], align 4, addrspace(5)
-  call void @llvm.lifetime.start(ptr addrspace(5) %marked)
+  call void @llvm.lifetime.start(i64 -1, ptr addrspace(5) %marked)
   call void @llvm.memset(ptr addrspace(5) %marked, i8 0, i32 10, i1 false)
   %to = getelementptr inbounds i8, ptr addrspace(5) %marked, i32 %i
   %maybe = select i1 %c, ptr addrspace(5) %to, ptr addrspace(5) null
   store i8 7, ptr addrspace(5) %maybe
   %from = getelementptr inbounds i8, ptr addrspace(5) %marked, i32 %j
   %byte = load i8, ptr addrspace(5) %from
-  call void @llvm.lifetime.end(ptr addrspace(5) %marked)
+  call void @llvm.lifetime.end(i64 -1, ptr addrspace(5) %marked)
   %other = getelementptr inbounds i8, ptr addrspace(5) %unmarked, i32 %i
   store i8 %byte, ptr addrspace(5) %other
   %word = load i32, ptr addrspace(5) %unmarked

@@ -74,7 +74,7 @@ impl Case {
         let size = self.block_size();
         let within_bound = [[8, size / 8, 1], [4, 4, size / 16], [size / 2, 1, 1], [5, 3, 2]];
         let beyond_bound = [[size + 1, 1, 1], [size, 2, 1], [16, 8, 8], [limit, 1, 1]];
-        let blocks = within_bound.into_iter().chain(beyond_bound.into_iter().filter(|_| limit > size));
+        let blocks = within_bound.into_iter().chain(if limit > size { beyond_bound.to_vec() } else { Vec::new() });
         let part = |block| {
             let mut shape = self.shape_for(block, |threads, block| (threads / block).max(1));
             shape.grid[0] = shape.grid[0].div_ceil(8);

@@ -73,7 +73,8 @@ fn summary(results: &Results) -> Vec<Vec<String>> {
         return rows;
     }
     let mut row = |name: &str, figure: &dyn Fn(&[&Outcome]) -> Option<String>| {
-        let figures = sets.iter().map(|cases| figure(cases).filter(|_| !cases.is_empty()).unwrap_or(MISSING.into()));
+        let figures = sets.iter().map(|cases| if cases.is_empty() { None } else { figure(cases) });
+        let figures = figures.map(|figure| figure.unwrap_or(MISSING.into()));
         rows.push(cells([name]).into_iter().chain(figures).collect());
     };
     for (bounded, suffix) in [(true, ""), (false, ", no bounds")] {

@@ -105,7 +105,7 @@ impl Input {
             Source::Cuda => target.family == Family::Nvptx,
             Source::Ir { text, triples } => {
                 // A module built for one processor takes that one's descriptor.
-                let processor = quoted(text, "\"target-cpu\"=\"").filter(|_| target.processor.is_some());
+                let processor = target.processor.and(quoted(text, "\"target-cpu\"=\""));
                 let descriptor = processor.map(|name| nearest(name).unwrap_or(target.architecture()));
                 triples.iter().any(|triple| triple.starts_with(target.architecture()))
                     && descriptor.is_none_or(|name| name == target.name)

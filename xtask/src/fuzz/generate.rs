@@ -2,6 +2,7 @@
 //!
 //! Every pointer carries the room that is certain to lie before and after it, so any access made through it is in
 //! bounds and reads written bytes. Whatever is loaded goes into a running hash, which the kernel stores at its end.
+//! Intrinsics are spelled as the oldest LLVM spells them, which the later ones read too.
 //! Each part of a program draws from its own seed, so leaving one out disturbs no other: that is how failures shrink.
 
 /// Appends an instruction that has a result, and gives the result's name.

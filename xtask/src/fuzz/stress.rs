@@ -20,9 +20,11 @@ pub fn program(rules: &Rules, seed: u64) -> Result<Program> {
     // It only ever picks constant lanes.
     for (number, line) in function.lines().enumerate() {
         let picks_a_lane = line.contains("= extractelement ") || line.contains("= insertelement ");
-        match line.rsplit_once(", ").filter(|_| picks_a_lane && number % 3 == 0) {
-            Some((operands, _)) => definitions += &format!("{operands}, {RUN_TIME_LANE}\n"),
-            None => definitions += &format!("{line}\n"),
+        match line.rsplit_once(", ") {
+            Some((operands, _)) if picks_a_lane && number % 3 == 0 => {
+                definitions += &format!("{operands}, {RUN_TIME_LANE}\n")
+            }
+            _ => definitions += &format!("{line}\n"),
         }
     }
     Ok(Program { recipe: Recipe { seed, ..Recipe::default() }, definitions, ..Program::default() })

@@ -145,7 +145,7 @@ fn update(name: &str, bits: u32, old: Lane, operand: Lane) -> Result<Lane> {
     if let Some(binary) = Binary::named(name) {
         return binary.lane(Flags::default(), bits, old, operand);
     }
-    let (Some(old), Some(operand)) = (old, operand) else { return Ok(operand.filter(|_| name == "xchg")) };
+    let (Some(old), Some(operand)) = (old, operand) else { return Ok(if name == "xchg" { operand } else { None }) };
     let new = match name {
         "xchg" => operand,
         "nand" => !(old & operand),

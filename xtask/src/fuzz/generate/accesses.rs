@@ -204,7 +204,10 @@ impl Generator<'_> {
 
     /// Intrinsics that ask or assert something of a pointer.
     pub(super) fn inspect(&mut self) -> Option<()> {
-        let pointer = self.pointer(Need::reading(1)).filter(|_| !self.is_spirv())?;
+        let pointer = self.pointer(Need::reading(1))?;
+        if self.is_spirv() {
+            return None;
+        }
         let Pointer { space, align, after, .. } = pointer;
         match self.random.u32(0..4) {
             0 => put!(self, "call void @llvm.assume(i1 true) [ \"align\"({pointer}, i64 {align}) ]"),

@@ -4,7 +4,7 @@ use super::calls::CONTEXT;
 use super::code::Code;
 use super::pointers::Pointer;
 use super::values::{BUFFER_ALIGN, FIRST_RESULT};
-use super::{Generator, Kernel};
+use super::{Generator, Kernel, scramble};
 use crate::fuzz::hazard::Hazard;
 use crate::fuzz::platform::{Bound, GLOBAL, SHARED};
 use crate::simulate::{Family, Type};
@@ -66,7 +66,7 @@ impl Generator<'_> {
     pub(super) fn meet(&mut self) {
         match self.platform.family {
             Family::Amdgpu => put!(self, "call void @llvm.amdgcn.s.barrier()"),
-            _ => put!(self, "call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)"),
+            _ => put!(self, "call void @llvm.nvvm.barrier0()"),
         }
     }
 
@@ -103,24 +103,42 @@ impl Generator<'_> {
             Bound::AtMost(threads) => threads,
             Bound::Exactly(block) => block.iter().product(),
         };
-        let more = match (self.rules.hazard, bound) {
-            (Some(Hazard::CuMode), _) => "\"target-features\"=\"+cumode\"".into(),
-            // Resident blocks, which limit the registers of all that the kernel calls.
-            (Some(Hazard::Linked), Bound::AtMost(_)) if self.chance(50) => {
-                format!("\"nvvm.minctasm\"=\"{}\"", (1024 / threads.next_multiple_of(32)).min(16))
+        let attributes = match (self.platform.family, self.rules.hazard) {
+            (Family::Nvptx, _) => {
+                self.annotate(name, bound);
+                String::new()
             }
-            _ => String::new(),
+            (_, Some(Hazard::CuMode)) => {
+                format!("\"target-features\"=\"+cumode\" {}", self.platform.kernel_attributes(bound))
+            }
+            _ => self.platform.kernel_attributes(bound),
         };
         let header = format!(
-            "{} void @{name}({PARAMETERS}{}) {more} {}",
+            "{} void @{name}({PARAMETERS}{}) {attributes}",
             self.platform.kernel_convention,
             aggregate.as_ref().map_or(String::new(), |it| format!(", {}", it.declaration)),
-            self.platform.kernel_attributes(bound),
         );
         self.program.definitions += &std::mem::take(&mut self.code).finish(&header, &self.platform.prologue());
         let aggregate_bytes = aggregate.as_ref().map(|it| it.bytes as usize);
         self.program.kernels.push(Kernel { name: name.into(), block, bound: threads, aggregate_bytes });
         aggregate.map(|it| it.ty)
+    }
+
+    /// NVPTX's bounds, in the one form that every LLVM reads.
+    fn annotate(&mut self, kernel: &str, bound: Bound) {
+        let mut pairs = match bound {
+            Bound::None => return,
+            Bound::AtMost(threads) => vec![("maxntidx", threads)],
+            Bound::Exactly([x, y, z]) => vec![("reqntidx", x), ("reqntidy", y), ("reqntidz", z)],
+        };
+        // Resident blocks limit the registers of all that the kernel calls.
+        if let (Some(Hazard::Linked), Bound::AtMost(threads)) = (self.rules.hazard, bound) {
+            pairs.extend(self.chance(50).then(|| ("minctasm", (1024 / threads.next_multiple_of(32)).min(16))));
+        }
+        let pairs: String = pairs.iter().map(|(key, number)| format!(", !\"{key}\", i32 {number}")).collect();
+        let node = scramble(self.program.recipe.seed, self.symbols.into()) >> 34;
+        self.program.definitions +=
+            &format!("\n!nvvm.annotations = !{{!{node}}}\n!{node} = !{{ptr @{kernel}{pairs}}}\n");
     }
 
     pub(super) fn launch(&mut self) -> (Bound, [u32; 3]) {

@@ -63,7 +63,7 @@ impl<'a> Generator<'a> {
         for object in objects {
             self.optional(|g| g.read_out(&object.as_ref()?.region));
             if let Some(alloca) = object.and_then(|object| object.marked) {
-                put!(self, "call void @llvm.lifetime.end.p{}({alloca})", alloca.space);
+                put!(self, "call void @llvm.lifetime.end.p{}(i64 -1, {alloca})", alloca.space);
             }
         }
     }
@@ -89,7 +89,7 @@ impl<'a> Generator<'a> {
         let allocate = self.pick(&menu);
         let mut object = self.optional(|g| allocate(g, storage)).unwrap_or_else(|| self.in_entry(storage));
         if let Some(alloca) = &object.marked {
-            put!(self, "call void @llvm.lifetime.start.p{}({alloca})", alloca.space);
+            put!(self, "call void @llvm.lifetime.start.p{}(i64 -1, {alloca})", alloca.space);
         }
         object.region = self.optional(|g| g.only_a_part(&object.region)).unwrap_or(object.region);
         object.region.writable = self.fill(&object.region, &element);

@@ -84,7 +84,7 @@ impl Pointer {
     /// What holds of a pointer that may be either.
     pub fn or(&self, other: &Self) -> Self {
         Self {
-            segment: self.segment.filter(|_| self.segment == other.segment),
+            segment: if self.segment == other.segment { self.segment } else { None },
             before: self.before.min(other.before),
             after: self.after.min(other.after),
             align: self.align.min(other.align),
