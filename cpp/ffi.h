@@ -365,6 +365,10 @@ LLVMModuleRef scratch_read_module(LLVMContextRef context, scratch_text name, scr
 bool scratch_types_nest_beyond(LLVMModuleRef module, uint32_t limit);
 /* Returns false, and puts the verifier's findings, if the module is invalid. Unusable debug info is only dropped. */
 bool scratch_verify_module(LLVMModuleRef module, scratch_sink error);
+/* Links what the module calls of CUDA's libdevice. */
+bool scratch_link_libdevice(LLVMModuleRef module, scratch_text bitcode, scratch_sink error);
+/* Sets an option of LLVM's, written as on its command line, for the whole process. */
+bool scratch_set_llvm_option(scratch_text option, scratch_sink error);
 /* Runs a pipeline written as for `opt -passes`. `machine` may be null. Returns false if it does not parse. */
 bool scratch_run_pipeline(LLVMModuleRef module, LLVMTargetMachineRef machine, scratch_text pipeline,
                           scratch_hooks hooks, scratch_sink error);

@@ -4,7 +4,7 @@
 
 use scratch::driver::{self, ErrorKind, Explanation, Input, Level, Settings};
 use scratch::options::Options;
-use scratch_command::{Emit, Failure, Installation, Llvm, Result, Source};
+use scratch_command::{BackEnd, Emit, Failure, Installation, Llvm, Result, Source};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -36,19 +36,34 @@ impl Llvm for Driver {
         include_bytes!(concat!(env!("OUT_DIR"), "/embedded-plugin"))
     }
 
-    fn compile(&self, source: &Source, emit: Emit, options: &Options, level: u8) -> Result<(Vec<u8>, Vec<String>)> {
+    fn compile(
+        &self,
+        source: &Source,
+        emit: Emit,
+        options: &Options,
+        level: u8,
+        back_end: &BackEnd,
+    ) -> Result<(Vec<u8>, Vec<String>)> {
         let emit = match emit {
             Emit::Ir => driver::Emit::Ir,
             Emit::Bitcode => driver::Emit::Bitcode,
             Emit::Assembly => driver::Emit::Assembly,
             Emit::Object => driver::Emit::Object,
         };
-        let compiled = driver::compile(input(source), emit, &settings(options, level)).map_err(failure)?;
+        back_end.options.iter().try_for_each(|option| driver::set_llvm_option(option)).map_err(failure)?;
+        let mut settings = settings(options, level);
+        settings.back_end.triple = back_end.triple.clone();
+        settings.back_end.processor = back_end.processor.clone();
+        settings.back_end.features = back_end.features.join(",");
+        settings.back_end.libdevice = back_end.libdevice.clone();
+        let compiled = driver::compile(input(source), emit, &settings).map_err(failure)?;
         Ok((compiled.bytes, compiled.warnings))
     }
 
     fn explain(&self, source: &Source, options: &Options, level: u8, ptxas: Option<&Path>) -> Result<Explanation> {
-        driver::explain(input(source), &settings(options, level), ptxas).map_err(failure)
+        let mut settings = settings(options, level);
+        settings.back_end.libdevice = ptxas.and_then(scratch_command::libdevice_beside);
+        driver::explain(input(source), &settings, ptxas).map_err(failure)
     }
 
     fn check_target(&self, name: &str) -> Result<Vec<String>> {

@@ -6,6 +6,7 @@ use crate::flags::{Flags, Level};
 use crate::format::Format;
 use crate::installation::{Emit, Installation};
 use crate::launcher::ptxas_flags::PtxasFlags;
+use crate::llc::{self, BackEnd};
 use crate::{ptx, tools};
 use clap::ValueEnum;
 use scratch_planner::options::Options;
@@ -22,7 +23,7 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
     /// What to write [default: by the output's extension, else asm]
-    #[arg(long, value_name = "KIND", ignore_case = true)]
+    #[arg(long, visible_alias = "filetype", value_name = "KIND", ignore_case = true)]
     emit: Option<Kind>,
     /// The ptxas that checks PTX and writes cubins [default: from PATH, else the CUDA toolkit's]
     #[arg(long, value_name = "FILE")]
@@ -31,6 +32,8 @@ pub struct Arguments {
     level: Level,
     #[command(flatten)]
     flags: Flags,
+    #[command(flatten)]
+    back_end: BackEnd,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -71,6 +74,9 @@ pub fn run(arguments: &Arguments, installation: &Installation) -> Result {
                 source.name
             )));
         }
+        Format::Ptx if arguments.back_end.is_given() => {
+            return Err(Failure::usage(format!("{} is PTX, and llc's flags are for LLVM IR", source.name)));
+        }
         Format::Ptx => {
             let assembler = ptxas.as_deref().map(|ptxas| ptx::assembler(ptxas, &options));
             let optimized = ptx::optimize(&source, &PtxasFlags::default().settings(&options, assembler.as_ref()))?;
@@ -79,7 +85,9 @@ pub fn run(arguments: &Arguments, installation: &Installation) -> Result {
         }
         Format::Other => {
             let llvm = installation.llvm_for(&format!("{} is not PTX, and LLVM IR", source.name))?;
-            llvm.compile(&source, emit, &options, arguments.level.level)?
+            let mut back_end = arguments.back_end.clone();
+            back_end.libdevice = back_end.libdevice.or_else(|| llc::libdevice_beside(ptxas.as_ref()?));
+            llvm.compile(&source, emit, &options, arguments.level.level, &back_end)?
         }
         _ => {
             return Err(Failure::new(format!(

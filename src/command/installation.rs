@@ -2,6 +2,7 @@
 
 use crate::failure::{Failure, Result};
 use crate::files::Source;
+use crate::llc::BackEnd;
 use scratch_explain::Explanation;
 use scratch_planner::options::Options;
 use std::path::{Path, PathBuf};
@@ -24,7 +25,14 @@ pub trait Llvm: Sync {
     /// The plugin that a release build holds; empty in others.
     fn embedded_plugin(&self) -> &'static [u8];
     /// The output and the warnings.
-    fn compile(&self, source: &Source, emit: Emit, options: &Options, level: u8) -> Result<(Vec<u8>, Vec<String>)>;
+    fn compile(
+        &self,
+        source: &Source,
+        emit: Emit,
+        options: &Options,
+        level: u8,
+        back_end: &BackEnd,
+    ) -> Result<(Vec<u8>, Vec<String>)>;
     fn explain(&self, source: &Source, options: &Options, level: u8, ptxas: Option<&Path>) -> Result<Explanation>;
     /// A line for each thing that holds of the descriptor.
     fn check_target(&self, name: &str) -> Result<Vec<String>>;

@@ -11,8 +11,10 @@ mod files;
 mod fingerprint;
 mod flags;
 mod format;
+mod hosts;
 mod installation;
 mod launcher;
+mod llc;
 mod plugin_path;
 mod ptx;
 mod target;
@@ -22,6 +24,7 @@ pub use failure::{Failure, Result};
 pub use files::Source;
 pub use fingerprint::fingerprint;
 pub use installation::{Emit, Installation, Llvm};
+pub use llc::{BackEnd, libdevice_beside};
 pub use tools::cuda as find_cuda_tool;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -56,7 +59,10 @@ enum Command {
     #[command(subcommand)]
     Target(target::Command),
     /// Print the path of libscratch.so, for opt, clang and rustc
-    PluginPath,
+    PluginPath {
+        /// The compiler that is to load it, which may have another LLVM [default: one with this program's]
+        compiler: Option<OsString>,
+    },
     /// Print scratch.h, the header of scratchpads and placement hints
     Header,
     /// Check which compilers here can load the plugin, and which tools are missing
@@ -75,10 +81,11 @@ pub fn run(arguments: Vec<OsString>, installation: &Installation) -> u8 {
     })
 }
 
-fn dispatch(arguments: Vec<OsString>, installation: &Installation) -> Result<u8> {
+fn dispatch(mut arguments: Vec<OsString>, installation: &Installation) -> Result<u8> {
     if let Some(status) = launcher::stand_in::run(&arguments) {
         return status;
     }
+    llc::respell(&mut arguments);
     let Arguments { flags, command } = Arguments::parse_from(arguments);
     if let (Some((name, _)), false) = (flags.given().next(), matches!(command, Command::Compiler(_))) {
         return Err(Failure::usage(format!("--{name} goes after the command; only a compiler has it before")));
@@ -93,7 +100,7 @@ fn dispatch(arguments: Vec<OsString>, installation: &Installation) -> Result<u8>
         Command::Profile(arguments) => return Ok(scratch_tune::profile::run(&arguments)?),
         Command::Tune(arguments) => scratch_tune::tune::run(&arguments, files::replace)?,
         Command::Target(command) => target::run(&command, installation)?,
-        Command::PluginPath => plugin_path::run(installation)?,
+        Command::PluginPath { compiler } => plugin_path::run(compiler.as_deref(), installation)?,
         Command::Header => files::print(installation.llvm_for("the plugin's header")?.header())?,
         Command::Doctor => doctor::run(installation)?,
         Command::Completions { shell } => {

@@ -2,7 +2,9 @@
 
 use crate::failure::{Failure, Result};
 use crate::files;
+use crate::hosts::Host;
 use crate::installation::Installation;
+use std::ffi::OsStr;
 use std::hash::{DefaultHasher, Hasher};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -10,8 +12,38 @@ use std::{env, fs, io};
 
 const PLUGIN: &str = "libscratch.so";
 
-pub fn run(installation: &Installation) -> Result {
-    files::print([find(installation)?.as_os_str().as_bytes(), b"\n"].concat())
+pub fn run(compiler: Option<&OsStr>, installation: &Installation) -> Result {
+    let plugin = match compiler {
+        None => find(installation)?,
+        Some(name) => {
+            let refuse = |problem| Failure::usage(format!("{} {problem}", name.display()));
+            let program = which::which(name).map_err(|_| refuse("is not a program"))?;
+            let host = Host::at(&program).ok_or_else(|| refuse("is not a compiler that is built on LLVM"))?;
+            find_for(&host, installation).map_err(|problem| Failure::new(format!("{}: {problem}", name.display())))?
+        }
+    };
+    files::print([plugin.as_os_str().as_bytes(), b"\n"].concat())
+}
+
+/// A plugin that the host loads: this program's, or one that was built for the host. Else the cause and the remedy.
+pub fn find_for(host: &Host, installation: &Installation) -> std::result::Result<PathBuf, String> {
+    let cache = cache().map_err(|failure| failure.message)?;
+    let fits = installation.llvm.is_some_and(|llvm| host.has_llvm_like(&llvm.version()));
+    let (ours, own) = (if fits { find(installation).ok() } else { None }, host.own_plugin(&cache));
+    let mut problem = "and no plugin is built for that".to_owned();
+    for plugin in ours.into_iter().chain(own.is_file().then_some(own)) {
+        match host.load(&plugin) {
+            Ok(()) => return Ok(plugin),
+            Err(cause) => problem = format!("but does not load the plugin: {cause}"),
+        }
+    }
+    Err(format!("{} has LLVM {}, {problem}; {}", host.program.display(), host.version, host.remedy(&cache)))
+}
+
+fn cache() -> Result<PathBuf> {
+    let configured = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    let cache = configured.or_else(|| Some(env::home_dir()?.join(".cache")));
+    cache.ok_or_else(|| Failure::new("there is no home folder for plugins; set XDG_CACHE_HOME to a folder"))
 }
 
 /// The plugin beside this program, as in a build folder or an archive; else the embedded one, written out.
@@ -27,11 +59,13 @@ pub fn find(installation: &Installation) -> Result<PathBuf> {
             program.display()
         )));
     }
-    let configured = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-    let cache = configured.or_else(|| Some(env::home_dir()?.join(".cache")));
-    let refuse = |cause| Failure::new(format!("cannot write out the plugin: {cause}; set XDG_CACHE_HOME to a folder"));
-    let cache = cache.ok_or_else(|| refuse("there is no home folder".to_owned()))?;
-    write_out(embedded, &cache).map_err(|error| refuse(format!("{}: {error}", cache.display())))
+    let cache = cache()?;
+    write_out(embedded, &cache).map_err(|error| {
+        Failure::new(format!(
+            "cannot write out the plugin: {}: {error}; set XDG_CACHE_HOME to a folder",
+            cache.display()
+        ))
+    })
 }
 
 /// Each build has its own folder, and the file appears whole, so callers at the same moment cannot disturb each other.

@@ -27,7 +27,7 @@ pub fn explain(input: Input, settings: &Settings, ptxas: Option<&Path>) -> Resul
 fn outcome(input: Input, settings: &Settings) -> Result<Outcome, Error> {
     let context = Context::new();
     let mut job = Job::start(&context, input, settings)?;
-    let (target, processor, mut warnings) = (job.target.clone(), job.processor.clone(), job.warnings.clone());
+    let (target, processor) = (job.target.clone(), job.processor.clone());
     let block_size = job.resolved.block_size;
     let kind = match target.architecture() {
         _ if !job.has_back_end() => None,
@@ -38,7 +38,7 @@ fn outcome(input: Input, settings: &Settings) -> Result<Outcome, Error> {
     if kind.is_some() {
         job.aim_at_back_end()?;
     }
-    let report = job.optimize()?;
+    let (mut warnings, report) = (job.warnings.clone(), job.optimize()?);
     job.require_placement()?;
     // With debug info, ptxas would not optimise.
     job.module.strip_debug_info();

@@ -1,5 +1,6 @@
 //! The steps that `compile` and `explain` share.
 
+use super::back_end::BackEnd;
 use super::descriptor::{check_name, emits_vgpr_space, load_usable};
 use super::error::{Error, ErrorKind};
 use super::features::features;
@@ -25,16 +26,19 @@ pub struct Job<'a> {
     machine: Option<Machine>,
     options: Options,
     level: Level,
+    back_end: BackEnd,
 }
 
 impl<'a> Job<'a> {
     pub fn start(context: &'a Context, input: Input<'a>, settings: &Settings) -> Result<Self, Error> {
         let options = settings.options.clone().or(Options::from_environment()?);
         let named = options.target.as_deref().map(load_usable).transpose()?;
-        let module = read(context, input, named.as_ref())?;
+        let mut module = read(context, input, settings.back_end.triple.clone(), named.as_ref())?;
+        settings.back_end.apply(input.name, &mut module)?;
         let (triple, own_processor) = (module.triple(), module.function_attributes("target-cpu").next());
         let target = target::choose(&triple, own_processor.as_deref(), &settings.options, &options)?.descriptor;
-        let processor = own_processor.unwrap_or_else(|| target.processor.clone());
+        let processor =
+            own_processor.or(settings.back_end.processor.clone()).unwrap_or_else(|| target.processor.clone());
         // LLVM would only warn, and compile for some other processor.
         check_name("processor", &processor, &llvm::processors(&triple), &triple)
             .map_err(|problem| Error::new(ErrorKind::Settings, format!("{}: {problem}", input.name)))?;
@@ -52,7 +56,8 @@ impl<'a> Job<'a> {
         let features = features(&module, &target, &processor, &mut warnings);
         let machine = Machine::new(&triple, &processor, &features, settings.level as u8);
         let (resolved, options, level) = (options, settings.options.clone(), settings.level);
-        Ok(Self { name: input.name, module, target, processor, resolved, warnings, machine, options, level })
+        let back_end = settings.back_end.clone();
+        Ok(Self { name: input.name, module, target, processor, resolved, warnings, machine, options, level, back_end })
     }
 
     /// Fails if placement would pass over the module, so that finding no scratch would mean nothing.
@@ -74,10 +79,12 @@ impl<'a> Job<'a> {
         self.machine.is_some() && !emits_vgpr_space(&self.target)
     }
 
-    /// The back end always uses its own data layout, so the passes before it must use that one too.
+    /// The back end always uses its own data layout, so the passes before it must use that one too. They must also
+    /// see the library functions that the code calls.
     pub fn aim_at_back_end(&mut self) -> Result<(), Error> {
         let machine = self.machine.as_ref().filter(|_| self.has_back_end()).ok_or_else(|| self.no_back_end())?;
         self.module.adopt_data_layout(machine);
+        self.warnings.extend(self.back_end.link_libdevice(self.name, &mut self.module)?);
         Ok(())
     }
 

@@ -4,6 +4,7 @@
 //! the same time. Bad input is an [`Error`], but LLVM itself ends the process on some corrupt bitcode and on some IR
 //! that a back end cannot select; [`exit_cleanly_on_crash`] makes that a message and exit status 1.
 
+mod back_end;
 mod check;
 mod compile;
 mod descriptor;
@@ -16,6 +17,7 @@ mod read;
 mod settings;
 
 pub use crate::llvm::exit_cleanly_on_crash;
+pub use back_end::{BackEnd, set_llvm_option};
 pub use check::check_target;
 pub use compile::{Compiled, compile};
 pub use error::{Error, ErrorKind};

@@ -84,7 +84,7 @@ impl Probe {
         options.policy = Some(if self.home.is_some() { Policy::Eliminate } else { target.policy });
         options.max_block_size = Some(target.max_block_size.unwrap_or(64));
         (options.home, options.deny) = (self.home, Some(false));
-        let settings = Settings { options, level };
+        let settings = Settings { options, level, ..Settings::default() };
         let (label, text) = (format!("the probe of {name} with {} at -{level:?}", self.subject), self.text(target));
         let input = Input { name: &label, bytes: text.as_bytes() };
         let ir = compile(input, Emit::Ir, &settings)?.bytes;

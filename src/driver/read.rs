@@ -15,8 +15,13 @@ pub const MAX_TYPE_NESTING: u32 = 256;
 /// LLVM's text parser recurses at each bracket. A level of a type or constant takes at most two.
 const MAX_BRACKET_NESTING: u32 = 4 * MAX_TYPE_NESTING;
 
-/// Reads `input` without verifying it. `named` gives the triple and data layout if the module has none.
-pub fn read<'c>(context: &'c Context, input: Input, named: Option<&Descriptor>) -> Result<Module<'c>, Error> {
+/// Reads `input` without verifying it. If the module has no triple or data layout, `triple` and `named` give them.
+pub fn read<'c>(
+    context: &'c Context,
+    input: Input,
+    triple: Option<String>,
+    named: Option<&Descriptor>,
+) -> Result<Module<'c>, Error> {
     let Input { name, bytes } = input;
     let refuse = |cause: &str| Error::new(ErrorKind::Input, format!("{name}: {cause}"));
     let too_deep = || refuse(&format!("types or constants nest deeper than the limit of {MAX_TYPE_NESTING}"));
@@ -34,7 +39,7 @@ pub fn read<'c>(context: &'c Context, input: Input, named: Option<&Descriptor>) 
         return Err(too_deep());
     }
 
-    let triple = named.map(|target| target.triple.clone()).filter(|triple| !triple.is_empty());
+    let triple = triple.or(named.map(|target| target.triple.clone())).filter(|triple| !triple.is_empty());
     let layout = named.and_then(|target| target.data_layout.as_deref()).unwrap_or_default();
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     llvm::now_doing(&format!("while reading {name}, which may be corrupt"));

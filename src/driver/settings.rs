@@ -1,5 +1,6 @@
 //! What to compile, and how.
 
+use super::back_end::BackEnd;
 use crate::options::Options;
 
 /// A module, as IR text or bitcode.
@@ -17,11 +18,12 @@ pub struct Settings {
     /// What is unset here comes from `SCRATCH_OPTIONS`, then from the descriptor.
     pub options: Options,
     pub level: Level,
+    pub back_end: BackEnd,
 }
 
 impl From<Options> for Settings {
     fn from(options: Options) -> Self {
-        Self { options, level: Level::default() }
+        Self { options, ..Self::default() }
     }
 }
 

@@ -79,6 +79,10 @@ pub fn check_data_layout(layout: &str) -> Result<(), String> {
     sink::checked(|error| unsafe { ffi::scratch_check_data_layout(scratch_text::new(layout), error) })
 }
 
+pub fn set_option(option: &str) -> Result<(), String> {
+    sink::checked(|error| unsafe { ffi::scratch_set_llvm_option(scratch_text::new(option), error) })
+}
+
 fn names(list: unsafe extern "C" fn(scratch_text, scratch_sink), triple: &str) -> Vec<String> {
     initialize();
     let ((), names) = sink::pieces(|names| unsafe { list(scratch_text::new(triple), names) });

@@ -17,7 +17,7 @@ pub use context::Context;
 pub use crash::{exit_cleanly_on_crash, now_doing};
 pub use ffi::scratch_spaces as Spaces;
 pub use host::version;
-pub use machine::{Machine, check_data_layout, features, host_triple, processors, unknown_triple_part};
+pub use machine::{Machine, check_data_layout, features, host_triple, processors, set_option, unknown_triple_part};
 pub use module::Module;
 pub use names::is_intrinsic;
 pub use unit::{Repair, Unit};

@@ -5,7 +5,7 @@ use super::ffi::{self, scratch_text};
 use super::hooks::hooks;
 use super::machine::Machine;
 use super::sink;
-use super::unit::attribute;
+use super::unit::{attribute, set_attribute};
 use crate::pipeline::Session;
 use llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer;
 use llvm_sys::core::*;
@@ -47,13 +47,36 @@ impl<'context> Module<'context> {
         unsafe { CStr::from_ptr(LLVMGetTarget(self.raw)) }.to_string_lossy().into_owned()
     }
 
-    /// The string attribute `key` of each defined function that has it.
-    pub fn function_attributes(&self, key: &str) -> impl Iterator<Item = String> {
+    fn functions(&self, defined: bool) -> impl Iterator<Item = LLVMValueRef> {
         let present = |function: LLVMValueRef| (!function.is_null()).then_some(function);
         let first = present(unsafe { LLVMGetFirstFunction(self.raw) });
         std::iter::successors(first, move |&function| present(unsafe { LLVMGetNextFunction(function) }))
-            .filter(|&function| unsafe { LLVMIsDeclaration(function) } == 0)
-            .filter_map(move |function| unsafe { attribute(function, key) })
+            .filter(move |&function| (unsafe { LLVMIsDeclaration(function) } == 0) == defined)
+    }
+
+    /// The string attribute `key` of each defined function that has it.
+    pub fn function_attributes(&self, key: &str) -> impl Iterator<Item = String> {
+        self.functions(true).filter_map(move |function| unsafe { attribute(function, key) })
+    }
+
+    /// `change` gets each defined function's value, which is empty if it has none.
+    pub fn change_function_attributes(&mut self, key: &str, change: impl Fn(&str) -> String) {
+        for function in self.functions(true) {
+            unsafe { set_attribute(function, key, &change(&attribute(function, key).unwrap_or_default())) }
+        }
+    }
+
+    pub fn undefined_functions(&self) -> impl Iterator<Item = String> {
+        self.functions(false).map(|function| {
+            let mut size = 0;
+            unsafe { scratch_text { data: LLVMGetValueName2(function, &mut size), size }.read().into_owned() }
+        })
+    }
+
+    pub fn link_libdevice(&mut self, bitcode: &[u8]) -> Result<(), String> {
+        let bitcode = scratch_text { data: bitcode.as_ptr().cast(), size: bitcode.len() };
+        let linked = sink::checked(|error| unsafe { ffi::scratch_link_libdevice(self.raw, bitcode, error) });
+        self.context.check().and(linked)
     }
 
     pub fn adopt_data_layout(&mut self, machine: &Machine) {

@@ -70,8 +70,33 @@ fn rustc() {
 }
 
 #[test]
-fn cmake() {
-    frees_the_array("CMake", "cat build/CMakeFiles/histogram.dir/histogram.cu.o");
+fn julia() {
+    frees_the_array("Julia", "ptxas -arch sm_90 spectrum.ptx; cat spectrum.ptx");
+}
+
+#[test]
+fn cmake_with_clang_for_cuda_and_gcc_for_the_rest() {
+    let sandbox = Sandbox::with_example("hosts");
+    let (cuda, cmake) = (tools::cuda_home(), tools::CMAKE.folder().join("cmake/data/bin/cmake"));
+    std::os::unix::fs::symlink(cmake, sandbox.path("bin/cmake")).unwrap();
+    sandbox.sh(&format!("export CUDA_HOME={cuda:?}\n{}", documented("hosts.md", "CMake"))).succeeds();
+    let frames = "cuobjdump -res-usage build/histogram";
+    assert_holds(&sandbox.sh(frames).succeeds(), &["STACK:0 "]);
+    let stock = sandbox.sh(&format!("SCRATCH_OPTIONS=policy=off cmake --build build --clean-first; {frames}"));
+    assert_holds(&stock.succeeds(), &["STACK:256 "]);
+}
+
+#[test]
+fn cargo_for_amdgcn() {
+    let sandbox = Sandbox::with_example("hosts/amd");
+    let script = documented("hosts.md", "cargo, for AMD")
+        .replace("cd amd", "unset CARGO_TARGET_DIR RUSTFLAGS; export RUSTC=rustc");
+    let frame = |script: &str| {
+        let show = "llvm-readelf --notes target/amdgcn-amd-amdhsa/release/bins.elf | grep private_segment_fixed_size";
+        sandbox.sh(&format!("touch lib.rs\n{script}\n{show}")).succeeds().split_whitespace().last() != Some("0")
+    };
+    assert!(!frame(&script));
+    assert!(frame(&script.replace("OPTIONS='", "OPTIONS='policy=off;")));
 }
 
 #[test]
@@ -114,7 +139,7 @@ fn host_with_llvm(version: Option<u32>) -> crate::sandbox::Run {
 
 #[test]
 fn a_host_with_another_llvm_is_told_so() {
-    host_with_llvm(Some(19)).fails(1, &["needs LLVM 22", "has LLVM 19.1.7", "scratch doctor"]);
+    host_with_llvm(Some(19)).fails(1, &["needs LLVM 22.1", "has LLVM 19.1.7", "scratch doctor"]);
     host_with_llvm(Some(23)).fails(1, &["has LLVM 23.1.7"]);
     host_with_llvm(None).fails(1, &["has LLVM 15 or older"]);
 }

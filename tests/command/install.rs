@@ -39,11 +39,11 @@ fn doctor_finds_other_llvms_and_missing_tools() {
     sandbox.write("bin/opt", "#!/bin/sh\necho 'Debian LLVM version 14.0.6'\n");
     sandbox.sh("chmod +x bin/opt; rm bin/rustc").succeeds();
     let report = sandbox.sh("PATH=$PWD/bin scratch doctor").succeeds();
-    assert_holds(&report, &["warning opt: ", "has LLVM 14.0.6, not 22; use opt-22", "warning rustc: not found"]);
+    assert_holds(&report, &["warning opt: use opt-22", "has LLVM 14.0.6", "warning rustc: not found"]);
 
     let run = sandbox.sh("rm bin/opt-22; PATH=$PWD/bin scratch doctor");
     run.fails(1, &["1 of the checks failed"]);
-    assert_holds(&run.stdout, &["error   opt: ", "install llvm-22"]);
+    assert_holds(&run.stdout, &["error   opt: ", "pass it to `scratch compile`"]);
 }
 
 #[test]
@@ -52,6 +52,26 @@ fn doctor_finds_a_broken_plugin_and_bad_options() {
     let run = sandbox.sh("rm bin/libscratch.so; echo > bin/libscratch.so; SCRATCH_OPTIONS=target=sm90 scratch doctor");
     run.fails(1, &["checks failed"]);
     assert_holds(&run.stdout, &["does not load the plugin", "error   SCRATCH_OPTIONS: ", "\"sm_90\""]);
+}
+
+#[test]
+fn another_llvm_gets_the_command_that_builds_its_plugin_and_then_that_plugin() {
+    let sandbox = Sandbox::new();
+    let answer = "echo 'AMD clang version 22.0.0git (roc-7.2.0)'; echo \"InstalledDir: $HOME/my rocm\"";
+    sandbox.write("bin/hipcc", format!("#!/bin/sh\ncase $1 in --version) {answer};; *) test -s \"${{1#*=}}\";; esac"));
+    sandbox.sh("mkdir 'my rocm'; touch 'my rocm'/{clang,llvm-config}; chmod +x bin/hipcc 'my rocm'/*").succeeds();
+    let refused = sandbox.sh("HOME=$PWD scratch plugin-path hipcc");
+    refused.fails(1, &["has LLVM 22.0.0git", "my rocm/llvm-config' cargo build"]);
+
+    // The printed command, with a cargo that only leaves a file where the real one would.
+    let command = &refused.stderr[refused.stderr.find("LLVM_CONFIG=").unwrap()..];
+    let cargo = "cargo() { test -x \"$LLVM_CONFIG\"; mkdir -p \"$6/release\"; echo > \"$6/release/libscratch.so\"; }";
+    let found = sandbox.sh(&format!("{cargo}\n{command}\nHOME=$PWD scratch plugin-path hipcc")).succeeds();
+    assert!(found.ends_with("-llvm-22.0.0git/release/libscratch.so\n"), "{found}");
+
+    assert!(sandbox.sh("scratch plugin-path clang-22").succeeds().ends_with("/bin/libscratch.so\n"));
+    sandbox.sh("scratch plugin-path cat").fails(2, &["not a compiler"]);
+    sandbox.sh("scratch plugin-path absent").fails(2, &["absent is not a program"]);
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod held;
 mod hosts;
 mod install;
 mod launcher;
+mod llc;
 mod mutation;
 mod sandbox;
 mod target;

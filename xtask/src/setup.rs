@@ -38,6 +38,7 @@ pub fn install(needs: &[Need]) -> Result<()> {
                 if tools::system_lit().is_none() {
                     cached::python_tool(tools::LIT)?;
                 }
+                cached::python_tool(tools::CMAKE)?;
                 gpu_rustc::install()?;
             }
             Need::Lint => {

@@ -78,6 +78,8 @@ pub struct PythonTool {
     pub version: &'static str,
 }
 
+/// Debian 12's cannot identify clang with CUDA 13, which has none of the processors that it tries.
+pub const CMAKE: PythonTool = PythonTool { name: "cmake", version: "4.5.2" };
 pub const LIT: PythonTool = PythonTool { name: "lit", version: "18.1.8" };
 pub const MYPY: PythonTool = PythonTool { name: "mypy", version: "2.5.0" };
 pub const RUFF: PythonTool = PythonTool { name: "ruff", version: "0.17.8" };

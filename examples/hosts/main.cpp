@@ -1,0 +1,2 @@
+// The part of the CMake example that another compiler builds.
+int main() {}
