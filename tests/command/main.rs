@@ -9,6 +9,7 @@ mod install;
 mod launcher;
 mod llc;
 mod mutation;
+mod python;
 mod sandbox;
 mod target;
 mod threads;

@@ -39,6 +39,7 @@ pub fn install(needs: &[Need]) -> Result<()> {
                     cached::python_tool(tools::LIT)?;
                 }
                 cached::python_tool(tools::CMAKE)?;
+                cached::frameworks()?;
                 gpu_rustc::install()?;
             }
             Need::Lint => {

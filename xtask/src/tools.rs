@@ -171,6 +171,11 @@ pub fn libdevice() -> PathBuf {
     cuda_home().join("nvvm/libdevice/libdevice.10.bc")
 }
 
+/// A folder of Python packages: CuPy, numba-cuda, maturin and pytest.
+pub fn frameworks() -> PathBuf {
+    cache_dir().join("python-frameworks")
+}
+
 pub fn spirv_val() -> PathBuf {
     pocl_prefix().join("bin/spirv-val")
 }

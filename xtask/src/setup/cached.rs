@@ -16,6 +16,16 @@ const CUDA: [&str; 3] = [
 ];
 /// The toolkit allows any nvJitLink of its major version.
 const JIT_LINKER: &str = "nvidia-nvjitlink==13.0.88";
+/// What the Python package is built and tested with.
+const FRAMEWORKS: [&str; 7] = [
+    "cupy-cuda13x==14.2.0",
+    "numba-cuda==0.30.4",
+    "numba==0.68.1",
+    "cuda-core==1.3.1",
+    "cuda-bindings==13.5.*",
+    "maturin==1.17.1",
+    "pytest==9.2.0",
+];
 const POCL: [&str; 2] = ["pocl-cpu=7.1", "ocl-icd"];
 
 /// Fills a folder that then appears whole or not at all, unless `program` is already there.
@@ -53,6 +63,13 @@ pub fn cuda() -> Result<()> {
 pub fn python_tool(tool: PythonTool) -> Result<()> {
     let pin = format!("{}=={}", tool.name, tool.version);
     provide(&format!("PyPI's {pin}"), &tool.program(), &tool.folder(), |folder| pip_install(&[&pin], folder))
+}
+
+pub fn frameworks() -> Result<()> {
+    let folder = tools::frameworks();
+    provide("CuPy, numba-cuda, maturin and pytest, from PyPI", &folder.join("bin/maturin"), &folder, |folder| {
+        pip_install(&FRAMEWORKS, folder)
+    })
 }
 
 fn pip_install(arguments: &[&str], folder: &Path) -> Result<()> {
