@@ -82,7 +82,7 @@ impl<'a> Job<'a> {
     /// The back end always uses its own data layout, so the passes before it must use that one too. They must also
     /// see the library functions that the code calls.
     pub fn aim_at_back_end(&mut self) -> Result<(), Error> {
-        let machine = self.machine.as_ref().filter(|_| self.has_back_end()).ok_or_else(|| self.no_back_end())?;
+        let (Some(machine), true) = (&self.machine, self.has_back_end()) else { return Err(self.no_back_end()) };
         self.module.adopt_data_layout(machine);
         self.warnings.extend(self.back_end.link_libdevice(self.name, &mut self.module)?);
         Ok(())
@@ -129,7 +129,7 @@ impl<'a> Job<'a> {
 
     fn verify(&mut self) -> Result<(), String> {
         let Err(findings) = self.module.verify() else { return Ok(()) };
-        let Some(space) = self.target.address_spaces.vgpr.filter(|_| emits_vgpr_space(&self.target)) else {
+        let (Some(space), true) = (self.target.address_spaces.vgpr, emits_vgpr_space(&self.target)) else {
             return Err(findings);
         };
         // This LLVM's verifier does not know the VGPR address space yet. Each finding is a sentence, then the alloca.

@@ -96,6 +96,8 @@ fn a_cubin_for_sm_90_may_use_all_shared_memory_and_the_embedded_ptx_stays_portab
     assert_eq!(frames(&sandbox, "k.fatbin"), [0]);
     assert_holds(&sandbox.sh("cuobjdump -lelf k.fatbin").succeeds(), &["sm_90a.cubin"]);
     sandbox.sh("cuobjdump -xptx all k.fatbin; ptxas -arch=sm_120 k.*sm_90.ptx").succeeds();
+    let alone = "scratch --policy eliminate nvcc -gencode arch=compute_90,code=sm_90 -fatbin k.cu; cuobjdump k.fatbin";
+    assert_holds(&sandbox.sh(alone).succeeds(), &["arch = sm_90a"]);
 }
 
 #[test]

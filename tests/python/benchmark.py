@@ -1,8 +1,8 @@
 """Times CuPy's and Numba's kernels without gpu_scratch and with it. It needs a GPU.
 
 Each variant runs in a process of its own, with empty caches. All compile at once, and are then timed one after the
-other. `naive` puts the local depot into interleaved shared memory with no analysis, which is right only at 128 threads a
-block. Each argument adds a variant with those options, such as `home=shared`.
+other. `naive` puts the local depot into interleaved shared memory with no analysis, which is right only at 128 threads
+a block. Each argument adds a variant with those options, such as `home=shared`.
 """
 
 import hashlib

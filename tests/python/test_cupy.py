@@ -73,7 +73,7 @@ def test_the_report_survives_the_cache(source: str) -> None:
 
 def test_cupys_block_is_a_hint_for_the_users_kernels_and_a_bound_for_its_own(source: str, frame: Frame) -> None:
     gpu_scratch.enable()
-    source += "// CUPY_FOR(i, _ind.size())"
+    source = source.replace("blockDim.x + threadIdx.x", "out[*text]") + "// CUPY_FOR(i, _ind.size())"
     assert frame(build(source.replace("bins", "mine"))) == 256
     assert "128" in gpu_scratch.report().functions[-1].objects[0].reason
     assert frame(build(source.replace("bins", "cupyx_own"))) == 0

@@ -129,7 +129,7 @@ fn note<'a>(object: &'a ObjectReport, has_scratch: bool, sources: &'a Sources) -
     let marks: Vec<_> = declared.into_iter().chain(blocked).collect();
 
     let mut remarks = vec![Level::NOTE.with_name("why").message(one_line(&object.reason))];
-    if let Some(blocker) = object.blocker.as_ref().filter(|_| shown.is_none()) {
+    if let (Some(blocker), None) = (&object.blocker, shown) {
         let place = blocker.location.as_ref().map(|at| format!(" at {}:{}", at.file, at.line)).unwrap_or_default();
         remarks
             .push(Level::NOTE.message(one_line(&format!("kept in memory by `{}`{place}", blocker.instruction.trim()))));

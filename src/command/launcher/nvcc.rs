@@ -12,6 +12,7 @@ use crate::failure::Result;
 use crate::fingerprint::fingerprint;
 use crate::installation::Installation;
 use crate::{files, tools};
+use scratch_planner::measured;
 use scratch_planner::options::Options;
 use std::ffi::OsString;
 use std::path::Path;
@@ -35,13 +36,22 @@ pub fn run(
     if tools.is_empty() {
         return Ok(None);
     }
+    // A measured plan may change any kernel.
+    let is_measured = options.plan.is_some() || std::env::var_os(measured::VARIABLE).is_some();
+    let shortcuts = folder.join("shortcuts");
     for tool in &tools {
         let Some(real) = dry_run.find(tool) else { return Ok(None) };
         stand_in::install(&folder, tool, &real, &installation.program)?;
+        if !is_measured && *tool != "cicc" {
+            stand_in::install_shortcut(&shortcuts, tool)?;
+        }
     }
     let path = dry_run.variable("PATH").map(OsString::from).or_else(|| std::env::var_os("PATH")).unwrap_or_default();
     command.envs(dry_run.environment.iter().map(|(name, value)| (name, value)));
-    command.env("PATH", OsString::from_iter([folder.as_os_str(), ":".as_ref(), &path]));
+    command.env(
+        "PATH",
+        OsString::from_iter([shortcuts.as_os_str(), ":".as_ref(), folder.as_os_str(), ":".as_ref(), &path]),
+    );
     command.env(stand_in::FOLDER, &folder);
     if let Some(ptxas) = dry_run.find("ptxas") {
         command.env(stand_in::PTXAS, ptxas);

@@ -12,7 +12,7 @@ use scratch_ptx::{Optimized, Settings};
 use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -27,6 +27,27 @@ pub const MAY_SPECIALIZE: &str = "SCRATCH_NVCC_MAY_SPECIALIZE";
 pub fn install(folder: &Path, tool: &str, real: &Path, program: &Path) -> std::io::Result<()> {
     symlink(program, folder.join(tool))?;
     symlink(real, folder.join(tool).with_extension("real"))
+}
+
+/// Writes a script to stand before the link for `tool`. Most PTX has no local memory, and `grep` finds that out in a
+/// fraction of the time that Python or LLVM takes to load.
+pub fn install_shortcut(shortcuts: &Path, tool: &str) -> std::io::Result<()> {
+    let script = format!(
+        r#"#!/bin/sh
+for word in "$@"; do
+  case $word in *.ptx) grep -qsF .local "${{word##*,file=}}"; [ $? = 1 ] || exec "${FOLDER}/{tool}" "$@" ;; esac
+done
+for marker in "${FOLDER}"/specialized-*; do [ -e "$marker" ] && exec "${FOLDER}/{tool}" "$@"; done
+exec "$(readlink "${FOLDER}/{tool}.real")" "$@"
+"#
+    );
+    fs::create_dir_all(shortcuts)?;
+    fs::File::options()
+        .write(true)
+        .create_new(true)
+        .mode(0o700)
+        .open(shortcuts.join(tool))?
+        .write_all(script.as_bytes())
 }
 
 /// Says that code is compiled without placement, or fails if `deny` would thereby pass unseen.
