@@ -33,8 +33,9 @@ const NVPTX_LAYOUT: &str = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n1
 const SPIRV_LAYOUT: &str =
     "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32:64-G1";
 
-/// The functions that a module may call without defining them; LLVM declares its own intrinsics.
-const DECLARATIONS: [(&str, &str); 4] = [
+/// The functions that a module may call without defining them; LLVM declares those intrinsics that it has not renamed.
+const DECLARATIONS: [(&str, &str); 5] = [
+    ("@llvm.nvvm.barrier0(", "declare void @llvm.nvvm.barrier0()"),
     ("@_Z12get_local_idj(", "declare spir_func i64 @_Z12get_local_idj(i32) nounwind willreturn memory(none)"),
     ("@_Z14get_local_sizej(", "declare spir_func i64 @_Z14get_local_sizej(i32) nounwind willreturn memory(none)"),
     ("@scratch.alloca(", "declare ptr @scratch.alloca(i64, i64)"),
