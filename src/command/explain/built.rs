@@ -87,7 +87,7 @@ impl Built<'_> {
         let mut modules: Vec<_> =
             entries.into_par_iter().map(|entry| self.embedded_ptx(entry)).collect::<Result<_>>()?;
         let identity = |symbol: &str, processor: &str, frame| {
-            (symbol.to_owned(), processor.trim_end_matches('a').to_owned(), frame)
+            (symbol.to_owned(), processor.trim_end_matches(['a', 'f']).to_owned(), frame)
         };
         let kernels = modules.iter().flat_map(|module| &module.kernels);
         let told: HashSet<_> = kernels

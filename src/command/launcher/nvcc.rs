@@ -25,7 +25,10 @@ pub fn run(
     options: &Options,
     installation: &Installation,
 ) -> Result<Option<u8>> {
-    let temporary = tempfile::Builder::new().prefix("scratch-").tempdir()?;
+    let temporary = match tempfile::Builder::new().prefix("scratch-").tempdir() {
+        Ok(temporary) => temporary,
+        Err(error) => return pass_over(options, "warning", &format!("no temporary folder: {error}")).map(|()| None),
+    };
     let folder = std::path::absolute(&temporary)?;
     // A command that nvcc rejects gets nvcc's own words.
     let Ok(dry_run) = DryRun::of(nvcc, &[], Path::new("."), &folder) else { return Ok(None) };

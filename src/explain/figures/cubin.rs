@@ -10,11 +10,13 @@ const MARKS_SPILLS: u64 = 13;
 
 /// Nothing if the dump is not of a cubin.
 pub fn read(dump: &str) -> Option<MachineCode> {
-    let header = dump.lines().find(|line| line.contains("-bit ELF:"))?;
+    // CUDA 12 writes `64bit elf: type=1, abi=7, sm=90a, toolkit=122`, and CUDA 13 has `ET_REL` and `13.0` there.
+    let header = dump.lines().find(|line| line.contains("bit ELF:") || line.contains("bit elf:"))?;
     let stated = |key| header.split([' ', ',']).find_map(|part| part.strip_prefix(key));
-    let is_linked = stated("type=") != Some("ET_REL");
-    let toolkit = stated("toolkit=").and_then(|version| version.split('.').next()?.parse::<u64>().ok());
-    let reserved = if is_linked && dump.contains(".nv.reservedSmem.offset0") { RESERVED_SHARED_BYTES } else { 0 };
+    let is_linked = !matches!(stated("type="), Some("ET_REL" | "1"));
+    let toolkit = stated("toolkit=").and_then(|version| version.get(..2)?.parse::<u64>().ok());
+    let capability: u64 = stated("sm=")?.trim_end_matches(char::is_alphabetic).parse().ok()?;
+    let reserved = if is_linked && capability >= 90 { RESERVED_SHARED_BYTES } else { 0 };
     let frames: HashMap<_, _> = dump.lines().filter_map(frame).collect();
     let sections = dump.split("\n.nv.info.").skip(1).filter_map(|section| section.split_once('\n'));
     let attributes: HashMap<_, _> = sections.map(|(name, rest)| (name.trim(), rest.split("\n.").next())).collect();
@@ -62,4 +64,18 @@ fn launch_bound(attributes: &str) -> Option<u64> {
 
 fn hexadecimal(text: &str) -> Option<u64> {
     u64::from_str_radix(text.trim().strip_prefix("0x")?, 16).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_dump_of_cuda_12_is_read() {
+        let dump = "64bit elf: type=2, abi=7, sm=90, toolkit=122, flags = 0x5a055a\n\nResource usage:\n \
+                    Function k:\n  REG:14 STACK:400 SHARED:1424 LOCAL:0 CONSTANT[0]:536\n \
+                    Function deep:\n  REG:24 STACK:UNKNOWN SHARED:0 LOCAL:0 CONSTANT[0]:536\n";
+        let code = super::read(dump).unwrap();
+        let (k, deep) = (code.kernels["k"], code.kernels["deep"]);
+        assert_eq!((k.scratch_bytes, k.shared_bytes, k.spill_instructions), (Some(400), Some(400), None));
+        assert!(deep.has_scratch() && code.processor == "sm_90");
+    }
 }
