@@ -2,7 +2,7 @@
 //!
 //! The model's favourites tend to be near copies of each other, and when it is wrong about one it is wrong about all. So
 //! after its first choice, the next is always the one that differs most from those before it and from no change at all,
-//! with a bias towards a high predicted gain. Objects count by how often they are accessed.
+//! with a bias towards a high predicted gain and towards the kinds of plan that win most often. Objects count by how often they are accessed.
 
 use crate::facts::Facts;
 use crate::target::Shared;
@@ -12,14 +12,17 @@ use std::mem::discriminant;
 const LONGEST: usize = 64;
 /// Nearer than this, two plans are not worth telling apart.
 const NEAREST: f64 = 0.03;
+/// Further than this, they are simply different.
+const FARTHEST: f64 = 0.3;
 /// The power of the predicted gain by which a distance is multiplied.
-const TRUST: f64 = 0.5;
+const TRUST: f64 = 0.25;
 /// Plans are also sought within each of these many bytes, since the model is least sure of what shared memory costs.
 const ROOMS: [u32; 4] = [96 << 10, 48 << 10, 24 << 10, 12 << 10];
 
 pub fn shortlist(facts: &Facts, setting: &Setting) -> Vec<Candidate> {
     let (weights, unchanged) = (weights(facts), Plan::unchanged(facts));
-    let distance = |a: &Plan, b: &Plan| distance(&weights, setting.block_size.unwrap_or(0), a, b);
+    let block = setting.block_size.unwrap_or(0);
+    let distance = |a: &Plan, b: &Plan| distance(&weights, block, a, b);
     let pool = pool(facts, setting);
     let mut pool: Vec<_> =
         pool.into_iter().map(|candidate| (distance(&candidate.plan, &unchanged), candidate)).collect();
@@ -30,9 +33,9 @@ pub fn shortlist(facts: &Facts, setting: &Setting) -> Vec<Candidate> {
         let (_, chosen) = pool.remove(index);
         pool.iter_mut().for_each(|(nearest, other)| *nearest = nearest.min(distance(&other.plan, &chosen.plan)));
         pool.retain(|&(nearest, _)| nearest >= NEAREST);
-        let merit = |&index: &usize| pool[index].0 * pool[index].1.gain.powf(TRUST);
-        next = (0..pool.len()).rev().max_by(|a, b| merit(a).total_cmp(&merit(b)));
         list.push(chosen);
+        let merit = |&index: &usize| pool[index].0.min(FARTHEST) * promise(&pool[index].1, block, &list);
+        next = (0..pool.len()).rev().max_by(|a, b| merit(a).total_cmp(&merit(b)));
     }
     list
 }
@@ -68,6 +71,22 @@ fn pool(facts: &Facts, setting: &Setting) -> Vec<Candidate> {
     pool.retain(|candidate| Some(candidate.shortfall.unmet_annotations) == least);
     pool.sort_by(|a, b| a.shortfall.cmp(&b.shortfall).then(b.gain.total_cmp(&a.gain)));
     pool
+}
+
+/// In measurements, whole objects in shared memory win most often, then splits; turns and long chains of selects seldom.
+fn promise(candidate: &Candidate, block: u32, listed: &[Candidate]) -> f64 {
+    let Candidate { plan, registers, .. } = candidate;
+    let splits_in = |plan: &Plan| plan.placements.iter().filter(|placement| placement.is_split()).count();
+    let (splits, listed_splits) = (splits_in(plan), listed.iter().filter(|it| splits_in(&it.plan) > 0).count());
+    let is_mixed = *registers > 0 && plan.threads > 0;
+    let doubts = [
+        (splits > 0, 0.75f64.powi(1 + listed_splits as i32)),
+        (splits > 1, 0.5),
+        ((1..block).contains(&plan.threads), 0.4),
+        (*registers > 8, 0.5),
+        (is_mixed, 0.7),
+    ];
+    doubts.into_iter().filter(|doubt| doubt.0).fold(candidate.gain.powf(TRUST), |promise, doubt| promise * doubt.1)
 }
 
 /// They sum to one. Frequencies are guesses, so the root is taken.

@@ -126,7 +126,9 @@ impl Contest {
         let capped = |&cap: &u32| Request { max_registers: Some(cap), ..leader.request };
         let (lower, highest) = (lower.map(capped), highest.map(capped));
         let sharing = |request| receipt.may_share_spills.then_some(Request { shared_spills: true, ..request });
-        let own_spills = if leader.has_stack() { sharing(leader.request) } else { None };
+        // ptxas spills to stay within a cap, so a kernel that is at none has no spills.
+        let own_spills =
+            if leader.has_stack() && caps.contains(&kernel.registers) { sharing(leader.request) } else { None };
         [highest, lower, lower.and_then(sharing), own_spills].into_iter().flatten().collect()
     }
 

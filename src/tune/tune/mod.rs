@@ -9,6 +9,8 @@ mod journal;
 mod live;
 mod search;
 mod statistics;
+#[cfg(test)]
+mod tests;
 
 use crate::{Error, Result, at, show};
 use journal::Journal;
