@@ -237,3 +237,16 @@ fn deny_never_passes_a_module_that_it_has_not_looked_at() {
         }
     }
 }
+
+#[test]
+fn recursion_is_named_and_copies_of_an_object_are_told_once() {
+    let source = "#include \"kernel.h\"
+        __device__ unsigned tree(unsigned n) { return n < 2 ? n : tree(n - 1) * tree(n - 2) + n; }
+        __global__ void walks(unsigned *d) { d[0] = tree(d[1]); }
+        __device__ inline void leak(unsigned **d) { unsigned own[9]; *(unsigned *volatile *)d = own; }
+        __global__ void leaks(unsigned **d) { leak(d); leak(d + 1); leak(d + 2); }";
+    let sandbox = Sandbox::new();
+    sandbox.front_end(source, "sm_90", DEBUG_INFO);
+    let text = sandbox.sh("scratch explain kernel.ll").succeeds();
+    assert_holds(&text, &["`tree(unsigned int)` is recursive", "into a loop", "`own` (36 B, 3 copies)"]);
+}

@@ -3,10 +3,11 @@
 use super::cells::{cell, one_line, scratch, spills};
 use super::snippet::{Mark, Sources};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer};
+use indexmap::{IndexMap, IndexSet};
 use scratch_explain::figures::{Figures, FiguresFrom};
-use scratch_explain::{Explanation, Kernel};
+use scratch_explain::{Explanation, Function, Kernel};
 use scratch_planner::report::{Home, Location, ObjectReport};
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// Unless `in_full`, the kernels are one table.
 pub fn render(explanation: &Explanation, in_full: bool, colour: bool) -> String {
@@ -52,16 +53,15 @@ fn details(explanation: &Explanation, sources: &Sources, renderer: &Renderer) ->
         };
         paragraphs.push(format!("kernel {}{}\n{}", one_line(&kernel.function.name), one_line(&origin), table(kernel)));
         let (objects, has_scratch) = (&kernel.function.objects, kernel.after.has_scratch());
-        paragraphs.extend(objects.iter().map(|object| show(note(object, has_scratch, sources))));
+        paragraphs.extend(notes(objects, has_scratch, sources).into_iter().map(show));
         let knows_objects = kernel.figures_from != FiguresFrom::MachineCode;
         if has_scratch && knows_objects && !objects.iter().any(|object| object.home.uses_scratch()) {
-            paragraphs.push(show(other_scratch(kernel)));
+            paragraphs.push(show(other_scratch(kernel, functions)));
         }
     }
     for function in functions.iter().filter(|function| !function.objects.is_empty()) {
         paragraphs.push(format!("function {}", one_line(&function.name)));
-        paragraphs
-            .extend(function.objects.iter().map(|object| show(note(object, explanation.scratch_remains, sources))));
+        paragraphs.extend(notes(&function.objects, explanation.scratch_remains, sources).into_iter().map(show));
     }
     paragraphs
 }
@@ -111,9 +111,28 @@ fn table(kernel: &Kernel) -> String {
     [row("", titles) + &unit, row("before", cells(&before)), row("after", cells(&kernel.after))].join("\n")
 }
 
+/// Inlining copies objects, and a library's own are not the user's to change, so both are told once.
+fn notes<'a>(objects: &'a [ObjectReport], has_scratch: bool, sources: &'a Sources) -> Vec<Group<'a>> {
+    let (library, own): (Vec<_>, Vec<_>) = objects.iter().partition(|object| object.code == "library");
+    let mut copies = IndexMap::<_, (&ObjectReport, usize)>::new();
+    for object in own {
+        let place = object.location.as_ref().map(|at| (&at.file, at.line, at.column));
+        copies.entry((&object.name, place, object.bytes, object.code)).or_insert((object, 0)).1 += 1;
+    }
+    let mut notes: Vec<_> =
+        copies.into_values().map(|(object, count)| note(object, count, has_scratch, sources)).collect();
+    if let Some(first) = library.first() {
+        let bytes: u64 = library.iter().filter_map(|object| object.bytes).sum();
+        let title = one_line(&format!("the math library's own objects take {bytes} B: {}", first.reason));
+        notes.push(Group::with_title(Level::NOTE.primary_title(title).id(first.code)));
+    }
+    notes
+}
+
 /// `has_scratch` is the back end's verdict on the code that holds the object.
-fn note<'a>(object: &'a ObjectReport, has_scratch: bool, sources: &'a Sources) -> Group<'a> {
+fn note<'a>(object: &'a ObjectReport, copies: usize, has_scratch: bool, sources: &'a Sources) -> Group<'a> {
     let size = object.bytes.map_or_else(|| "sized at run time".into(), |bytes| format!("{bytes} B"));
+    let size = if copies > 1 { format!("{size}, {copies} copies") } else { size };
     let title = one_line(&format!("`{}` ({size}) {}", object.name, whereabouts(object.home, has_scratch)));
     let level = if object.home.uses_scratch() && has_scratch { Level::WARNING } else { Level::NOTE };
     let declared = object.location.as_ref();
@@ -153,7 +172,13 @@ fn whereabouts(home: Home, has_scratch: bool) -> &'static str {
 }
 
 /// For a kernel whose own objects do not account for its scratch.
-fn other_scratch(kernel: &Kernel) -> Group<'static> {
+fn other_scratch(kernel: &Kernel, functions: &[Function]) -> Group<'static> {
+    let title = Level::WARNING.primary_title("scratch remains, but none of the kernel's own objects is in it");
+    if let Some(function) = recursive_callee(&kernel.function, functions) {
+        let cause = one_line(&format!("`{}` is recursive, and each call saves registers on the stack", function.name));
+        let advice = "turn the recursion into a loop, with an array as its stack";
+        return title.elements([Level::NOTE.with_name("why").message(cause), Level::HELP.message(advice)]);
+    }
     let cause = if kernel.after.spilled_bytes.is_some_and(|bytes| bytes > 0) {
         "the back end ran out of registers and spilled; a smaller launch bound allows each thread more"
     } else if !kernel.function.callees.is_empty() {
@@ -161,8 +186,26 @@ fn other_scratch(kernel: &Kernel) -> Group<'static> {
     } else {
         "the back end needs a stack, as it does for calls and for some vector operations"
     };
-    let title = Level::WARNING.primary_title("scratch remains, but none of the kernel's own objects is in it");
     title.element(Level::NOTE.with_name("why").message(cause))
+}
+
+/// A function that `kernel` reaches, and that reaches itself.
+fn recursive_callee<'a>(kernel: &Function, functions: &'a [Function]) -> Option<&'a Function> {
+    let in_module = functions.iter().filter(|function| function.input == kernel.input);
+    let by_symbol: HashMap<_, _> = in_module.map(|function| (&function.symbol, function)).collect();
+    let below = |caller: &Function| {
+        let mut reached: IndexSet<_> = caller.callees.iter().cloned().collect();
+        let mut next = 0;
+        while let Some(symbol) = reached.get_index(next) {
+            let callee = by_symbol.get(symbol);
+            reached.extend(callee.into_iter().flat_map(|callee| callee.callees.iter().cloned()));
+            next += 1;
+        }
+        reached
+    };
+    let reached = below(kernel);
+    let mut reached = reached.iter().filter_map(|symbol| by_symbol.get(symbol).copied());
+    reached.find(|function| below(function).contains(&function.symbol))
 }
 
 fn blocked_at(object: &ObjectReport) -> Option<&Location> {
