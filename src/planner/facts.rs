@@ -23,6 +23,8 @@ pub struct Facts {
     pub dissolved: Vec<Variable>,
     /// The registers that the back end gives the unchanged function, where the front end can ask it.
     pub measured_registers: Option<u32>,
+    /// The back end was seen to spill with objects in registers.
+    pub is_out_of_registers: bool,
 }
 
 /// Variables whose pointers meet, and so share a home.
@@ -77,6 +79,8 @@ pub struct Traits {
     pub in_vgpr_space: bool,
     /// It stands for a vector value that is indexed at run time, and so is in registers already.
     pub is_vector_value: bool,
+    /// The back end is seen to keep it in registers by itself, comparing each run-time offset with every word.
+    pub is_promoted: bool,
 }
 
 /// One read or write. It starts at `first`, or a multiple of `stride` further on, up to `last`.

@@ -27,6 +27,10 @@ impl Explanation {
         Self::new(Home::Memory, code, reason)
     }
 
+    pub fn promoted() -> Self {
+        Self::new(Home::Registers, "back-end", "the back end keeps it in registers by itself")
+    }
+
     pub fn advising(self, advice: impl Into<String>) -> Self {
         Self { advice: Some(advice.into()), ..self }
     }
@@ -78,6 +82,7 @@ pub fn explain(facts: &Facts, setting: &Setting, candidate: &Candidate) -> Vec<E
         let rejections = candidate.rejections.get(index);
         let left = || why_left(facts, setting, object, rejections);
         let mut outcome = match placement {
+            Placement::Memory if object.traits.is_promoted => Explanation::promoted(),
             Placement::Memory => left(),
             _ => why_moved(object, placement, &candidate.plan, motive(setting, annotation, rejections.is_none())),
         };

@@ -17,7 +17,7 @@ mod verdict;
 use analysis::Summaries;
 use calls::CallGraph;
 use launches::Launches;
-use place::{Placed, Placer};
+use place::{Attempt, Placed, Placer};
 use ptxas::Assembler;
 use scratch_planner::measured::Measured;
 use scratch_planner::options::{Options, Policy};
@@ -30,6 +30,8 @@ use verdict::Judge;
 
 /// The most static shared memory that a block can have, but on a processor such as `sm_90a`.
 const PORTABLE_SHARED_BYTES: u32 = 48 << 10;
+/// The version of PTX that came with CUDA 13.
+const CUDA_13_VERSION: (u32, u32) = (9, 0);
 
 #[derive(Clone)]
 pub struct Settings<'a> {
@@ -77,7 +79,8 @@ pub struct Optimized {
 
 pub fn optimize(ptx: &str, settings: &Settings) -> Result<Optimized, Error> {
     let module = &Module::parse(ptx)?;
-    let target = &descriptor(module, settings)?;
+    let portable = &descriptor(module, settings)?;
+    let target = &with_all_shared_memory(portable.clone(), module, settings);
     let max_registers = [settings.max_registers, settings.options.max_registers].into_iter().flatten().min();
     let mut options = settings.options.clone().or_those_of(target);
     options.max_registers = max_registers;
@@ -104,11 +107,12 @@ pub fn optimize(ptx: &str, settings: &Settings) -> Result<Optimized, Error> {
     let is_reported =
         |it: &Function| it.is_kernel || it.has_frame() || it.instructions.iter().any(|it| it.name == "call");
     let reported = module.functions.iter().enumerate().filter(|(_, it)| it.is_defined() && is_reported(it));
-    let place =
-        |(index, _)| machine.as_ref().map_or_else(|why| Ok(placer.leave(index, why)), |it| placer.place(index, *it));
+    let place = |(index, _)| {
+        machine.as_ref().map_or_else(|why| Ok(placer.leave(index, why)), |it| placer.place(index, *it, Attempt::First))
+    };
     let mut placed = reported.map(place).collect::<Result<Vec<_>, _>>()?;
-    if let Some((assembler, stock)) = assembler.zip(stock) {
-        warnings.extend(Judge { placer, assembler, stock }.review(&mut placed));
+    if let (Some(assembler), Some(stock), Some(portable)) = (assembler, stock, Machine::of(portable)) {
+        warnings.extend(Judge { placer, assembler, stock, portable }.review(&mut placed)?);
     }
     warnings.extend(measured.warning());
     Ok(Optimized {
@@ -131,17 +135,21 @@ fn descriptor(module: &Module, settings: &Settings) -> Result<Descriptor, Error>
     }
     let (processor, options) = (settings.processor.as_deref().unwrap_or(module.target), &settings.options);
     let chosen = target::choose("nvptx64-nvidia-cuda", Some(processor), options, options);
-    let mut target = chosen.map_err(|error| Error::outside_text(error.to_string()))?.descriptor;
-    // ptxas lifts the limit only where the code is for one processor and no later one.
+    Ok(chosen.map_err(|error| Error::outside_text(error.to_string()))?.descriptor)
+}
+
+/// From CUDA 13 on, ptxas lifts the limit on static shared memory where the code is for one processor and no later one.
+fn with_all_shared_memory(mut target: Descriptor, module: &Module, settings: &Settings) -> Descriptor {
     let is_specific = |name: &str| name.ends_with('a');
-    if is_specific(processor)
+    if is_specific(settings.processor.as_deref().unwrap_or(module.target))
         && (is_specific(module.target) || !settings.embedded)
+        && (module.version >= CUDA_13_VERSION || settings.assembler.is_some())
         && let (Some(shared), Some(unit)) = (&mut target.shared, &target.multiprocessor)
         && shared.per_block == PORTABLE_SHARED_BYTES
     {
         shared.per_block = unit.shared_bytes.saturating_sub(unit.shared_reserved).max(PORTABLE_SHARED_BYTES);
     }
-    Ok(target)
+    target
 }
 
 /// The machine to plan for, or why nothing is planned.

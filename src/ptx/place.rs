@@ -10,7 +10,7 @@ use crate::{Error, Settings};
 use scratch_planner::facts::{Facts, Object};
 use scratch_planner::measured::{self, Decision, Measured};
 use scratch_planner::options::{Options, Policy};
-use scratch_planner::report::{FunctionReport, Home};
+use scratch_planner::report::FunctionReport;
 use scratch_planner::target::Descriptor;
 use scratch_planner::{self as planner, Candidate, Explanation, Machine, Role, Setting};
 
@@ -18,8 +18,6 @@ use scratch_planner::{self as planner, Candidate, Explanation, Machine, Role, Se
 const MOST_ROUNDS: usize = 6;
 /// With more words than this in registers, ptxas may prefer to spill some.
 const MANY_REGISTERS: u32 = 32;
-/// The first version of PTX that has the pragma `enable_smem_spilling`.
-const SHARED_SPILLS_VERSION: (u32, u32) = (9, 0);
 
 /// What all the functions of a module are placed by.
 pub struct Placer<'a> {
@@ -35,6 +33,13 @@ pub struct Placer<'a> {
     pub stock: Option<&'a Kernels>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Attempt {
+    First,
+    /// After ptxas has turned the first down: with no object in registers.
+    Cautious,
+}
+
 pub struct Placed {
     /// The function's number in the module.
     pub index: usize,
@@ -43,6 +48,8 @@ pub struct Placed {
     pub report: FunctionReport,
     /// Static shared memory, with what is added.
     pub shared_bytes: u32,
+    /// The words of objects in registers.
+    pub registers: u32,
     /// Whether the plan was measured, so that any spills are meant.
     pub is_measured: bool,
 }
@@ -55,9 +62,10 @@ struct Variant<'a> {
 }
 
 impl Placer<'_> {
-    pub fn place(&self, index: usize, machine: Machine) -> Result<Placed, Error> {
+    pub fn place(&self, index: usize, machine: Machine, attempt: Attempt) -> Result<Placed, Error> {
         let function = &self.module.functions[index];
-        let analysis = self.analyse(index, function);
+        let mut analysis = self.analyse(index, function);
+        analysis.facts.is_out_of_registers = attempt == Attempt::Cautious;
         let code = if function.is_kernel && self.measured.concerns(function.name) {
             analysis.facts.digest()
         } else {
@@ -87,27 +95,26 @@ impl Placer<'_> {
                 return Ok(Placed { is_measured: true, ..self.carry_out(index, variant, &setting, &decision) });
             }
         }
-        if self
-            .stock
-            .and_then(|stock| stock.get(function.name))
-            .is_some_and(|it| it.frame_bytes == 0 && !it.dynamic_stack)
-        {
-            let why = Explanation::new(Home::Registers, "back-end", "ptxas keeps it in registers by itself");
-            return Ok(self.unchanged(index, &own.analysis.facts, |_| why.clone()));
-        }
         Ok(self.carry_out(index, best, &setting, &Decision { candidate: best.candidate.clone(), shared_spills: false }))
     }
 
     /// Leaves a function as it is, for a reason that holds for any object that has none of its own.
     pub fn leave(&self, index: usize, why: &Explanation) -> Placed {
-        let facts = self.analyse(index, &self.module.functions[index]).facts;
-        self.unchanged(index, &facts, |object| Explanation::fixed(object).unwrap_or_else(|| why.clone()))
-    }
-
-    fn unchanged(&self, index: usize, facts: &Facts, explain: impl Fn(&Object) -> Explanation) -> Placed {
-        let report =
-            self.report(&self.module.functions[index], facts, &Vec::from_iter(facts.objects.iter().map(explain)));
-        Placed { index, text: None, report, shared_bytes: facts.surroundings.shared_bytes, is_measured: false }
+        let function = &self.module.functions[index];
+        let facts = self.analyse(index, function).facts;
+        let explain = |object: &Object| match Explanation::fixed(object) {
+            _ if object.traits.is_promoted => Explanation::promoted(),
+            own => own.unwrap_or_else(|| why.clone()),
+        };
+        let report = self.report(function, &facts, &Vec::from_iter(facts.objects.iter().map(explain)));
+        Placed {
+            index,
+            text: None,
+            report,
+            registers: 0,
+            shared_bytes: facts.surroundings.shared_bytes,
+            is_measured: false,
+        }
     }
 
     fn analyse(&self, index: usize, function: &Function) -> Analysis {
@@ -116,7 +123,10 @@ impl Placer<'_> {
             surroundings.callee_object_bytes == 0 && !function.has_frame() && !self.measured.concerns(function.name);
         let mut analysis = if is_idle { Analysis::default() } else { analyse(self.module, self.graph, function) };
         analysis.facts.surroundings = surroundings;
-        analysis.facts.measured_registers = self.stock.and_then(|stock| Some(stock.get(function.name)?.registers));
+        let stock = self.stock.and_then(|stock| stock.get(function.name));
+        analysis.facts.measured_registers = stock.map(|usage| usage.registers);
+        let is_promoted = stock.is_some_and(|usage| usage.frame_bytes == 0 && !usage.dynamic_stack);
+        analysis.facts.objects.iter_mut().for_each(|object| object.traits.is_promoted = is_promoted);
         analysis
     }
 
@@ -126,7 +136,7 @@ impl Placer<'_> {
             code,
             target: self.settings.processor.as_deref().unwrap_or(self.module.target),
             can_reshape: facts.surroundings.has_calls,
-            can_share_spills: self.module.version >= SHARED_SPILLS_VERSION && !self.launches.relocatable,
+            can_share_spills: self.module.version >= crate::CUDA_13_VERSION && !self.launches.relocatable,
         }
     }
 
@@ -174,7 +184,8 @@ impl Placer<'_> {
         function: &'v Function<'v>,
         setting: &Setting,
     ) -> Option<Variant<'v>> {
-        let analysis = self.analyse(index, function);
+        let mut analysis = self.analyse(index, function);
+        analysis.facts.is_out_of_registers = own.analysis.facts.is_out_of_registers;
         let candidate = planner::choose(&analysis.facts, setting).of_reshaped_code();
         let (old, new) = ((&own.analysis.facts, &own.candidate), (&analysis.facts, &candidate));
         let is_better =
@@ -203,6 +214,7 @@ impl Placer<'_> {
             index,
             shared_bytes: facts.surroundings.shared_bytes.saturating_add(rewritten.as_ref().map_or(0, |it| it.1)),
             text: rewritten.map(|it| it.0),
+            registers: candidate.registers,
             report: self.report(function, facts, &planner::explain(facts, setting, candidate)),
             is_measured: false,
         }

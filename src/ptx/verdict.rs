@@ -1,11 +1,16 @@
 //! Has ptxas build the changed module, and takes back each change that it rejects or that leaves a kernel worse off.
+//! A function whose plan took registers, or more shared memory than every ptxas allows, is first planned again without.
 
-use crate::place::{Placed, Placer};
+use crate::place::{Attempt, Placed, Placer};
 use crate::ptxas::{self, Assembler, Kernels, Usage};
 use crate::rewrite::Edits;
 use crate::syntax::Module;
-use scratch_planner::Explanation;
+use crate::{Error, PORTABLE_SHARED_BYTES};
 use scratch_planner::options::LARGEST_BLOCK;
+use scratch_planner::{Explanation, Machine};
+use std::collections::BTreeMap;
+
+const REJECTED: &str = "ptxas-rejects";
 
 /// The module with these functions' changes.
 pub fn spliced<'a>(module: &Module, placed: impl IntoIterator<Item = &'a Placed>) -> String {
@@ -20,53 +25,53 @@ pub struct Judge<'a> {
     pub placer: &'a Placer<'a>,
     pub assembler: &'a dyn Assembler,
     pub stock: &'a Kernels,
+    /// The machine with the shared memory that any processor allows a block.
+    pub portable: Machine<'a>,
 }
 
 impl Judge<'_> {
     /// Returns warnings.
-    pub fn review(&self, placed: &mut [Placed]) -> Vec<String> {
-        let mut warnings = Vec::new();
+    pub fn review(&self, placed: &mut [Placed]) -> Result<Vec<String>, Error> {
+        let (mut warnings, mut is_retried) = (Vec::new(), vec![false; placed.len()]);
         loop {
-            let changed: Vec<_> = placed.iter().filter(|it| it.text.is_some()).collect();
-            let mut faults = self.faults(&changed, &mut warnings);
-            // A kernel's code depends on no other kernel's, so only a callee that changes back needs another look.
-            let is_settled = faults.iter().all(|fault| self.placer.module.functions[fault.0].is_kernel);
-            faults.sort_by_key(|fault| fault.0);
-            for own in &mut *placed {
-                if let Ok(found) = faults.binary_search_by_key(&own.index, |fault| fault.0) {
-                    *own = self.placer.leave(own.index, &faults[found].1);
+            let faults = self.faults(&Vec::from_iter(placed.iter().filter(|it| it.text.is_some())));
+            let mut is_settled = true;
+            for (own, is_retried) in placed.iter_mut().zip(&mut is_retried) {
+                let Some(why) = faults.get(&own.index) else { continue };
+                // ptxas before CUDA 13 allows no more shared memory for one processor than for all.
+                let could_take_less = own.registers > 0 || own.shared_bytes > PORTABLE_SHARED_BYTES;
+                let retries = could_take_less && !own.is_measured && !std::mem::replace(is_retried, true);
+                let second =
+                    retries.then(|| self.placer.place(own.index, self.portable, Attempt::Cautious)).transpose()?;
+                *own = second.filter(|it| it.text.is_some()).unwrap_or_else(|| self.placer.leave(own.index, why));
+                if own.text.is_none() && why.code == REJECTED {
+                    warnings.push(format!("{} is left as it was: {}", own.report.name, why.reason));
                 }
+                // A kernel's code depends on no other kernel's.
+                is_settled &= own.text.is_none() && own.report.is_kernel && why.code != REJECTED;
             }
             if is_settled && (faults.is_empty() || placed.iter().all(|it| it.text.is_none() || it.report.is_kernel)) {
-                return warnings;
+                return Ok(warnings);
             }
         }
     }
 
     /// The functions to take back, by their numbers in the module.
-    fn faults(&self, changed: &[&Placed], warnings: &mut Vec<String>) -> Vec<(usize, Explanation)> {
+    fn faults(&self, changed: &[&Placed]) -> BTreeMap<usize, Explanation> {
         if changed.is_empty() {
-            return Vec::new();
+            return BTreeMap::new();
         }
         let Placer { module, graph, settings, launches, .. } = self.placer;
         let text = spliced(module, changed.iter().copied());
         let built = Module::parse(&text).map_err(|error| error.to_string()).and_then(|module| {
             ptxas::assemble(&module, self.assembler, settings.processor.as_deref(), launches.relocatable)
         });
-        let kernels = match (built, changed) {
-            (Ok(kernels), _) => kernels,
-            (Err(cause), [only]) => {
-                warnings
-                    .push(format!("{} is left as it was, since its rewrite did not build: {cause}", only.report.name));
-                return vec![(
-                    only.index,
-                    Explanation::left("ptxas-rejects", format!("the rewritten function did not build: {cause}")),
-                )];
-            }
-            (Err(cause), _) => {
-                let halves = changed.chunks(changed.len().div_ceil(2));
-                let faults: Vec<_> = halves.flat_map(|half| self.faults(half, warnings)).collect();
-                let why = Explanation::left("ptxas-rejects", format!("the rewritten module did not build: {cause}"));
+        let kernels = match built {
+            Ok(kernels) => kernels,
+            Err(cause) => {
+                let halves = changed.chunks(changed.len().div_ceil(2)).filter(|half| half.len() < changed.len());
+                let faults: BTreeMap<_, _> = halves.flat_map(|half| self.faults(half)).collect();
+                let why = Explanation::left(REJECTED, format!("moving it was tried, but {cause}"));
                 return if faults.is_empty() {
                     changed.iter().map(|it| (it.index, why.clone())).collect()
                 } else {
@@ -75,7 +80,7 @@ impl Judge<'_> {
             }
         };
         let find = |index: usize| changed.binary_search_by_key(&index, |it| it.index).ok().map(|at| changed[at]);
-        let mut faults = Vec::new();
+        let mut faults = BTreeMap::new();
         for (name, after) in &kernels {
             let (Some(before), Some(index)) = (self.stock.get(name), graph.find(name)) else { continue };
             if let Some(why) = self.harm(before, after, find(index).is_some_and(|it| it.is_measured)) {

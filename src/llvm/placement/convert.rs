@@ -56,6 +56,7 @@ pub unsafe fn findings(raw: &scratch_facts) -> Findings {
         objects: unsafe { ffi::slice(raw.objects, raw.object_count) }.iter().map(object).collect(),
         dissolved: variables(raw.dissolved, raw.dissolved_count, Spot::default()),
         measured_registers: None,
+        is_out_of_registers: false,
     };
     Findings { facts, spots, is_reshaped: raw.is_reshaped }
 }
@@ -65,6 +66,7 @@ fn traits(raw: &scratch_traits) -> Traits {
         bytes, alignment, written_words, stack_colour, live_across_call, has_volatile, escapes, can_change_space,
         fits_vgpr_space, in_vgpr_space, is_vector_value;
         granule: None,
+        is_promoted: false,
         blocker: renamed!(raw.blocker, scratch_blocker => Blocker:
             Volatile, Call, Escape, Integer, Foreign, Unsupported, RunTimeSize, Scalable, Empty, Huge, BigEndian, Remainder),
         annotation: renamed!(raw.annotation, scratch_annotation => Annotation: Registers, Shared, Leave, Conflicting),

@@ -35,7 +35,7 @@ impl Choice {
             cost = cost + once * access.frequency;
             growth += once.instructions + once.selects;
         }
-        let stays = placement == Placement::Memory || placement.is_split();
+        let stays = (placement == Placement::Memory && !object.traits.is_promoted) || placement.is_split();
         Self {
             placement,
             cost: Cost { footprint: if stays { footprint(machine, object) } else { 0.0 }, ..cost },
@@ -54,6 +54,7 @@ impl Choice {
 
 fn cost_of(machine: &Machine, object: &Object, placement: Placement, access: &Access) -> Cost {
     match placement {
+        Placement::Memory if object.traits.is_promoted => machine.by_selects(&Access { writes: true, ..*access }),
         Placement::Memory => machine.in_scratch(access),
         Placement::Selects => machine.by_selects(access),
         Placement::Vector { words } => machine.by_lanes(access, words),

@@ -68,6 +68,7 @@ impl Menu {
                 && !placements.is_empty()
                 && homes::is_refilled(object)
                 && 2 * object.words() <= budget.spare_registers();
+            placements.retain(|placement| !(object.traits.is_promoted && placement.is_in_registers()));
             match budget.shared {
                 Err(cause) => menu.excluded.shared = Rejection::NoShared(cause),
                 Ok(_) if only_picks => menu.excluded.shared = Rejection::NotFaster,
@@ -76,6 +77,10 @@ impl Menu {
             for choice in placements.into_iter().map(priced) {
                 match budget.forbids(&choice) {
                     Some(frozen) => menu.excluded.note(choice.placement.uses_shared(), Rejection::Frozen(frozen)),
+                    None if facts.is_out_of_registers && choice.registers > 0 => {
+                        let lack = Rejection::LacksRegisters { needed: choice.registers, free: 0 };
+                        menu.excluded.note(choice.placement.uses_shared(), lack);
+                    }
                     None => choices.push(choice),
                 }
             }
