@@ -38,6 +38,8 @@ pub struct Object {
     /// cost nothing in memory, but registers must be ready for them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub strays: Vec<Access>,
+    /// How often its own accesses run that may stray. Unless the neighbours share a home, each must test where it is.
+    pub straying: f64,
     /// The opcode of the instruction behind `traits.blocker`, and a call's callee.
     pub blocking_instruction: String,
     pub blocking_location: Option<Location>,

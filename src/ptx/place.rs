@@ -204,7 +204,7 @@ impl Placer<'_> {
             directives: directives(function, setting, candidate),
             shares_spills: decision.shared_spills,
             fuses_updates: self.options.fuse_updates != Some(false),
-            can_pad: &|bytes| self.is_as_good(facts, setting, candidate, bytes),
+            can_pad: &|bytes| self.may_have(facts, setting, candidate, bytes),
             banks: setting.machine.shared.map_or(1, |shared| shared.banks),
             number: index,
         };
@@ -220,18 +220,17 @@ impl Placer<'_> {
         }
     }
 
-    /// Whether the kernel can have so much more shared memory than the candidate asks for, and lose nothing by it.
-    fn is_as_good(&self, facts: &Facts, setting: &Setting, candidate: &Candidate, bytes: u32) -> bool {
+    /// Whether the kernel may have so much shared memory, which is more than the candidate asks for.
+    fn may_have(&self, facts: &Facts, setting: &Setting, candidate: &Candidate, bytes: u32) -> bool {
         let (own, plan) = (facts.surroundings.shared_bytes, &candidate.plan);
         let Role::Kernel(bounds) = setting.role else { return false };
-        let likely = setting.machine.launch.likely_block_sizes.iter().copied().min();
-        let block = setting.block_size.or(bounds.block_size).or(likely).unwrap_or(plan.threads);
+        let block = bounds.block_size.unwrap_or(plan.threads);
         let waves = |added| self.target.resident_waves(facts.measured_registers.unwrap_or(0), own + added, block);
         let limits = [crate::PORTABLE_SHARED_BYTES, setting.machine.shared.map_or(0, |shared| shared.per_block)];
         let is_within = |limit: u32| own + bytes <= limit || own + candidate.shared_bytes > limit;
         limits.into_iter().all(is_within)
             && setting.shared_budget.is_none_or(|granted| bytes <= granted)
-            && waves(bytes) == waves(candidate.shared_bytes)
+            && (bounds.resident_blocks.is_none() || waves(bytes) == waves(candidate.shared_bytes))
     }
 
     fn report(&self, function: &Function, facts: &Facts, explanations: &[Explanation]) -> FunctionReport {

@@ -46,6 +46,7 @@ pub unsafe fn findings(raw: &scratch_facts) -> Findings {
         variables: variables(raw.variables, raw.variable_count, Spot(raw.blocking_location)),
         accesses: unsafe { ffi::slice(raw.accesses, raw.access_count) }.iter().map(access).collect(),
         strays: Vec::new(),
+        straying: 0.0,
         blocking_instruction: unsafe { raw.blocking_instruction.read() }.into_owned(),
         blocking_location: Spot(raw.blocking_location).location(),
     };

@@ -21,7 +21,10 @@ pub struct Shortfall {
 /// A sum over the choices for some of the objects.
 #[derive(Clone, Copy, Default)]
 pub struct Total {
-    pub cost: Cost,
+    pub(super) cost: Cost,
+    /// The instructions with which strays would tell two homes apart; and a bit for each kind that they can reach.
+    pub(super) tests: f64,
+    pub(super) homes: u8,
     pub growth: f64,
     pub shortfall: Shortfall,
     /// Whether the user has asked for one of the registers, so that spills are their risk.
@@ -29,6 +32,14 @@ pub struct Total {
 }
 
 impl Total {
+    pub fn cost(&self) -> Cost {
+        self.cost
+            + Cost {
+                instructions: self.tests * f64::from(self.homes.count_ones().saturating_sub(1)),
+                ..Cost::default()
+            }
+    }
+
     pub fn of(choice: &Choice, object: &Object, setting: &Setting) -> Self {
         let annotation = setting.annotation_on(object);
         let wish = if annotation.is_none() { setting.wish } else { None };
@@ -39,8 +50,17 @@ impl Total {
             _ => false,
         };
         let wants_registers = eliminates || annotation == Some(Annotation::Registers) || wish == Some(Wish::Registers);
+        let homes = match choice.placement {
+            _ if object.strays.is_empty() && object.straying == 0.0 => 0,
+            Placement::Memory => 1,
+            placement if placement.uses_shared() => 2 | u8::from(placement.is_split()),
+            Placement::Origin => 4,
+            _ => 8,
+        };
         Self {
             cost: choice.cost,
+            tests: object.straying * setting.machine.tuning.split_instructions,
+            homes,
             growth: choice.growth,
             shortfall: Shortfall {
                 unmet_annotations: misses(choice.placement, annotation).into(),
@@ -69,6 +89,8 @@ impl std::ops::Add for Total {
         let (a, b) = (self.shortfall, other.shortfall);
         Self {
             cost: self.cost + other.cost,
+            tests: self.tests + other.tests,
+            homes: self.homes | other.homes,
             growth: self.growth + other.growth,
             shortfall: Shortfall {
                 unmet_annotations: a.unmet_annotations + b.unmet_annotations,

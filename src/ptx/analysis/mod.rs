@@ -4,7 +4,9 @@
 
 mod cfg;
 mod conditions;
+mod folding;
 mod frequency;
+mod indices;
 mod interval;
 mod objects;
 pub mod opcodes;
@@ -80,7 +82,8 @@ pub fn analyse(module: &Module, graph: &CallGraph, function: &Function) -> Analy
         let table = is_indexed.then(|| tables::table((ssa, &pointers, &ranges), &object.bytes, stores)).flatten();
         described.traits.origin = table.as_ref().map(|_| Origin::Constant);
         described.traits.written_words = table.iter().flat_map(|it| &it.is_written).filter(|&&it| it).count() as u32;
-        tables.push(table);
+        let folds = |table: &Table| folding::constants(ssa, &dependents, &objects.accesses, table, &object.bytes);
+        tables.push(table.map(|table| Table { folds: folds(&table), ..table }));
     }
     described.extend(function.instructions.iter().find(|it| it.name == "alloca").map(|it| dynamic_object(module, it)));
 
@@ -145,6 +148,7 @@ fn describe(
             let stride = if first == last { 0 } else { (reach.stride as u32).min(last - first) };
             let list = if index == owner { &mut object.accesses } else { &mut object.strays };
             list.push(facts::Access { frequency, bytes: size, first, last, stride, uniformity, writes: access.writes });
+            object.straying += if index == owner && reached.len() > 1 { frequency } else { 0.0 };
             is_tangled[index] |= index + 1 < reached.end;
             if index == owner && object.variables[0].location.is_none() {
                 object.variables[0].location = location(module, function.instructions[access.instruction].loc);

@@ -7,6 +7,7 @@
 //!
 //! Only an address that goes where it cannot be followed, such as to `vprintf`, is trusted to stay in its object.
 
+use super::indices::{Index, index};
 use super::interval::Interval;
 use super::opcodes::Transfer;
 use super::pointers::{Blocked, Hull, Pointer, Pointers, hull};
@@ -29,6 +30,7 @@ pub struct Access {
     pub reach: Interval,
     /// Whether it may also fall outside its variable.
     pub may_leave: bool,
+    pub index: Option<Index>,
     /// The bytes that it is meant for.
     pub meant_for: Hull,
 }
@@ -73,7 +75,7 @@ impl Objects {
             }
         }
         for &(instruction, pointer) in &pointers.accesses {
-            match access(ssa, ranges, instruction, pointer) {
+            match access(ssa, pointers, ranges, instruction, pointer) {
                 Some(access) if access.reach.low % i128::from(access.bytes) == 0 => objects.accesses.push(access),
                 Some(_) => {
                     blocked.push((pointer.variables, Blocked { pointer, blocker: Blocker::Unsupported, instruction }))
@@ -118,7 +120,7 @@ fn trusted_bytes(ssa: &Ssa, pointers: &Pointers, ranges: &Ranges, blocked: &Bloc
 }
 
 /// Absent if it can only fall outside its variable.
-fn access(ssa: &Ssa, ranges: &Ranges, instruction: usize, pointer: Pointer) -> Option<Access> {
+fn access(ssa: &Ssa, pointers: &Pointers, ranges: &Ranges, instruction: usize, pointer: Pointer) -> Option<Access> {
     let transfer = Transfer::of(&ssa.function.instructions[instruction])?;
     let (bytes, bits) = (transfer.bytes(), ssa.value(instruction, transfer.base).map_or(64, |it| ssa.bits(it)));
     let base = ranges.operand(instruction, transfer.base).unwrap_or(Interval::all(64, true));
@@ -134,6 +136,7 @@ fn access(ssa: &Ssa, ranges: &Ranges, instruction: usize, pointer: Pointer) -> O
         writes: transfer.writes,
         reach,
         may_leave: reach != offsets,
+        index: if reach.stride == 0 { None } else { index(ssa, pointers, ranges, instruction) },
         meant_for: pointer.origin(),
     };
     if reach.stride == 0 {

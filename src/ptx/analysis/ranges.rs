@@ -259,7 +259,7 @@ fn narrowed(
 }
 
 /// The result of an instruction, if anything is known of it.
-fn compute(
+pub fn compute(
     instruction: &Instruction,
     is_address: bool,
     input: &mut impl FnMut(&Operand) -> Option<Interval>,

@@ -15,6 +15,15 @@ pub struct Table {
     pub contents: Vec<u8>,
     /// For each word, whether it is not constant.
     pub is_written: Vec<bool>,
+    /// The instructions that its entries make constant, with their results.
+    pub folds: Vec<(usize, i64)>,
+}
+
+impl Table {
+    /// An entry of up to a word.
+    pub fn number(&self, offset: usize, bytes: usize) -> u32 {
+        self.contents[offset..][..bytes].iter().rfold(0, |word, &byte| word << 8 | u32::from(byte))
+    }
 }
 
 /// `stores` are all that can reach the object at `bytes`. Absent unless most of it is constant.
@@ -53,6 +62,9 @@ pub fn table<'a>(
     }
     let is_constant = |&(bytes, &written): &(&[Option<u8>], &bool)| !written && bytes.iter().any(Option::is_some);
     let constant_words = contents.chunks(word).zip(&is_written).filter(is_constant).count();
-    (constant_words > is_written.iter().filter(|&&written| written).count())
-        .then(|| Table { contents: contents.into_iter().map(Option::unwrap_or_default).collect(), is_written })
+    (constant_words > is_written.iter().filter(|&&written| written).count()).then(|| Table {
+        contents: contents.into_iter().map(Option::unwrap_or_default).collect(),
+        is_written,
+        folds: Vec::new(),
+    })
 }

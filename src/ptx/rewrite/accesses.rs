@@ -12,13 +12,18 @@
 //! writes nothing, so a program that looks past the end of its frame does not fault in shared or global memory.
 
 use super::code::{Code, compute, put};
-use super::homes::{Move, Place, in_registers, in_rows, in_table};
+use super::homes::{Move, Place, Varying, in_registers, in_rows, in_table};
 use super::layout::{Home, Layout, Segment};
-use super::words::{pack, unpack};
+use super::words::{pack, unpack, width};
 use crate::analysis::opcodes::Transfer;
 use crate::analysis::{Access, Analysis};
 use crate::syntax::{Function, Kind};
 use scratch_planner::WORD;
+
+/// The register in which an instruction leaves a copy of the index that it reads.
+pub fn index_register(instruction: usize) -> String {
+    format!("%scratch_i{instruction}")
+}
 
 /// Registers that are set on entry. Each pair is for local and for generic addresses.
 pub struct Entry {
@@ -49,26 +54,29 @@ impl Accesses<'_> {
 
     /// `base` is a register with the access's base address.
     pub fn rewrite(&self, code: &mut Code, access: &Access, transfer: &Transfer, base: &str, reduction: Option<&str>) {
-        let is_narrow =
-            transfer.base.register().and_then(|it| self.function.registers[it].ty).is_some_and(|it| it.bits == 32);
-        let low = match (access.reach.stride != 0, is_narrow) {
-            (false, _) => None,
-            (true, true) => Some(base.to_owned()),
-            (true, false) => Some(compute!(code, "cvt.u32.u64", "{base}")),
+        let low = match access.index {
+            Some(index) => index_register(index.instruction),
+            None if access.reach.stride == 0 => String::new(),
+            None if width(self.function, transfer.base) == 32 => base.to_owned(),
+            None => compute!(code, "cvt.u32.u64", "{base}"),
         };
-        let place = Place {
-            pointer: low.as_deref().map(|low| (low, self.entry.starts[usize::from(access.is_generic)].as_str())),
-            constant: if low.is_some() { transfer.offset } else { access.reach.low as i64 },
-            offsets: access.reach,
-            bytes: access.bytes,
+        let (varying, constant) = match access.index {
+            Some(index) => (Some(Varying::Index(&low, index.scale)), index.constant.into()),
+            None if access.reach.stride == 0 => (None, access.reach.low as i64),
+            None => (Some(Varying::Pointer(&low, &self.entry.starts[usize::from(access.is_generic)])), transfer.offset),
         };
-        let words = if access.writes {
-            pack(code, self.function, transfer)
-        } else {
-            (0..access.bytes.div_ceil(WORD)).map(|_| code.register("r")).collect()
+        let place = Place { varying, constant, offsets: access.reach, bytes: access.bytes };
+        let reached = &self.layout.segments[self.layout.reached(access)];
+        let takes_it_whole = |it: &Segment| matches!(it.home, Home::Rows(rows) if rows.granule >= access.bytes);
+        let words = match transfer.data {
+            _ if !access.writes => (0..access.bytes.div_ceil(WORD)).map(|_| code.register("r")).collect(),
+            // ptxas would spend an instruction on widening it.
+            [only] if width(self.function, only) == 16 && reached.iter().all(takes_it_whole) => {
+                vec![only.text.to_owned()]
+            }
+            _ => pack(code, self.function, transfer),
         };
         // Segments meet at whole words, so a wider access that could straddle two goes word by word.
-        let reached = &self.layout.segments[self.layout.reached(access)];
         let straddles = reached.iter().any(|it| (it.bytes.start | it.bytes.end) % i64::from(access.bytes) != 0);
         let unit = if straddles && (reached.len() > 1 || access.may_leave) { WORD } else { access.bytes };
         for (skip, words) in (0..).step_by(unit as usize).zip(words.chunks(unit.div_ceil(WORD) as usize)) {
@@ -88,7 +96,7 @@ impl Accesses<'_> {
             Some((index, place.offsets.within(bytes.start.into(), (bytes.end - i64::from(place.bytes)).into())?))
         };
         let targets: Vec<_> = self.layout.reached(access).filter_map(within).collect();
-        let may_miss = access.may_leave && place.pointer.is_some();
+        let may_miss = access.may_leave && place.varying.is_some();
         let is_sure = match targets[..] {
             [(only, _)] if may_miss && self.layout.reached(access).len() == 1 => {
                 match self.layout.segments[only].home {

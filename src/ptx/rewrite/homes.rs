@@ -13,11 +13,19 @@ use crate::analysis::{Interval, Table};
 use scratch_planner::WORD;
 use std::collections::BTreeMap;
 
-/// Where an access is in the frame: at `pointer - start + constant`, which is one of `offsets`.
+/// The part of an offset that is only known at run time. Its registers have 32 bits.
+#[derive(Clone, Copy)]
+pub enum Varying<'a> {
+    /// The low word of an address, less that of the frame's start.
+    Pointer(&'a str, &'a str),
+    /// An index, times a scale.
+    Index(&'a str, i32),
+}
+
+/// Where an access is in the frame: at `varying + constant`, which is one of `offsets`.
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
-    /// The low word of the address register, and of the frame's start. Absent if `constant` is the whole offset.
-    pub pointer: Option<(&'a str, &'a str)>,
+    pub varying: Option<Varying<'a>>,
     pub constant: i64,
     pub offsets: Interval,
     pub bytes: u32,
@@ -36,11 +44,15 @@ impl Place<'_> {
 
     /// A register with its distance from an offset in the frame.
     pub fn distance_from(self, code: &mut Code, origin: i64) -> String {
-        let Some((pointer, start)) = self.pointer else {
-            return compute!(code, "mov.b32", "{}", self.constant - origin);
-        };
-        let offset = compute!(code, "sub.s32", "{pointer}, {start}");
-        compute!(code, "add.s32", "{offset}, {}", self.constant - origin)
+        let constant = (self.constant - origin) as i32;
+        match self.varying {
+            None => compute!(code, "mov.b32", "{constant}"),
+            Some(Varying::Index(index, scale)) => compute!(code, "mad.lo.s32", "{index}, {scale}, {constant}"),
+            Some(Varying::Pointer(pointer, start)) => {
+                let offset = compute!(code, "sub.s32", "{pointer}, {start}");
+                compute!(code, "add.s32", "{offset}, {constant}")
+            }
+        }
     }
 
     /// The words in which it can start.
@@ -128,7 +140,7 @@ pub fn in_registers(code: &mut Code, place: Place, access: Move, keeps: Option<&
     }
     for &start in starts.iter().filter(|&&start| (start..start + count).any(is_kept)) {
         // The test says by itself whether the access is to these registers, so it needs no other guard.
-        let test = place.pointer.map(|_| code.test("eq.u32", &distance, (start - starts[0]) * word));
+        let test = place.varying.map(|_| code.test("eq.u32", &distance, (start - starts[0]) * word));
         for (number, data) in (start..).zip(access.words).filter(|&(number, _)| is_kept(number)) {
             let held = word_register(number);
             let (target, new) = match (access.writes, &narrow) {
@@ -171,10 +183,9 @@ fn choose(
 pub fn in_table(code: &mut Code, place: Place, access: Move, (name, table): (&str, &Table), origin: i64) {
     let first = origin / i64::from(WORD);
     let is_written = |word: i64| table.is_written[(word - first) as usize];
-    if !access.writes && place.pointer.is_none() {
-        let bytes = &table.contents[(place.constant - origin) as usize..][..place.bytes as usize];
-        for (result, bytes) in access.words.iter().zip(bytes.chunks(WORD as usize)) {
-            put!(code, "mov.b32 {result}, {}", bytes.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte)));
+    if !access.writes && place.varying.is_none() {
+        for (result, at) in access.words.iter().zip((place.constant - origin..).step_by(WORD as usize)) {
+            put!(code, "mov.b32 {result}, {}", table.number(at as usize, place.bytes.min(WORD) as usize));
         }
     } else if !access.writes {
         // The table starts as far past a multiple of 16 as the object does, so that accesses keep their alignment.
@@ -193,15 +204,19 @@ pub fn in_rows(code: &mut Code, place: Place, access: Move, rows: Rows, origin: 
     let (granule, threads) = (i64::from(rows.granule), i64::from(rows.threads));
     let unit = place.bytes.min(rows.granule).min(1 << (origin | 16).trailing_zeros());
     let is_regular = place.offsets.known_bits() >= rows.granule.ilog2();
-    let scaled = match place.pointer {
-        Some((pointer, _)) if is_regular => compute!(code, "mad.lo.s32", "{pointer}, {threads}, {shifted}"),
-        _ => column.to_owned(),
+    // The offset in the frame that `scaled` stands for, but for the varying part.
+    let (scaled, base) = match place.varying.filter(|_| is_regular) {
+        Some(Varying::Pointer(pointer, _)) => (compute!(code, "mad.lo.s32", "{pointer}, {threads}, {shifted}"), 0),
+        Some(Varying::Index(index, scale)) => {
+            (compute!(code, "mad.lo.s32", "{index}, {}, {column}", scale.wrapping_mul(threads as i32)), origin)
+        }
+        None => (column.to_owned(), origin),
     };
     for skip in (0..place.bytes).step_by(unit as usize) {
         let part = place.part(skip, unit);
         let (address, offset) = if is_regular {
             let within = (part.offsets.low as i64 - origin).rem_euclid(granule);
-            let row = part.constant - within - if place.pointer.is_some() { 0 } else { origin };
+            let row = part.constant - within - base;
             (scaled.clone(), i64::from((row * threads + within) as i32))
         } else {
             let distance = part.distance_from(code, origin);

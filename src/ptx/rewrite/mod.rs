@@ -30,7 +30,8 @@ use accesses::{Accesses, Entry};
 use code::{Code, compute, put};
 use layout::{Home, Layout};
 use rustc_hash::FxHashMap;
-use scratch_planner::{Guard, Plan, WIDEST, WORD};
+use scratch_planner::{Guard, Placement, Plan, WIDEST, WORD};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// A register that every changed function sets, by which a second run knows it.
@@ -46,7 +47,7 @@ pub struct Change<'a> {
     pub directives: Vec<(&'static str, u32)>,
     pub shares_spills: bool,
     pub fuses_updates: bool,
-    /// Whether the function loses nothing by adding so many bytes of shared memory, which are more than the plan's.
+    /// Whether the function may add so many bytes of shared memory, which are more than the plan's.
     pub can_pad: &'a dyn Fn(u32) -> bool,
     pub banks: u32,
     /// Differs between the functions of a module.
@@ -119,6 +120,7 @@ impl Rewriter<'_> {
 
     fn declarations(&self, name: &str, local: Option<Range<i64>>) -> String {
         let (frame, mut text) = (&self.analysis.frame, self.code.declarations());
+        text += &format!(".reg .b32 %scratch_i<{}>;\n\t", self.function.instructions.len() + 1);
         if let Some(local) = local {
             text += &format!(".local .align {} .b8 {name}[{}];\n\t", frame.alignment, local.end - local.start);
         }
@@ -213,12 +215,22 @@ impl Rewriter<'_> {
         let (function, objects) = (self.function, &self.analysis.objects);
         let mut access_at = vec![None; function.instructions.len()];
         objects.accesses.iter().filter(|it| !accesses.stays(it)).for_each(|it| access_at[it.instruction] = Some(it));
+        let indices = access_at.iter().filter_map(|access| access.as_ref()?.index);
+        for (at, operand) in BTreeMap::from_iter(indices.map(|index| (index.instruction, index.operand))) {
+            let (instruction, copy) = (&function.instructions[at], accesses::index_register(at));
+            let index = &instruction.operands[operand];
+            let opcode = if words::width(function, index) == 32 { "mov.b32" } else { "cvt.u32.u64" };
+            edits.insert_before(instruction.text, format!("{opcode} {copy}, {};\n\t", index.text));
+        }
         let mut updates = FxHashMap::default();
         for update in self.analysis.updates.iter().filter(|_| self.change.fuses_updates) {
             if access_at[update.store].is_some_and(|store| accesses.is_to_whole_rows(store)) {
                 updates.extend([update.load, update.operation, update.store].map(|index| (index, update)));
             }
         }
+        let tables =
+            self.analysis.tables.iter().zip(&self.change.plan.placements).filter(|it| *it.1 == Placement::Origin);
+        let folds: FxHashMap<_, _> = tables.flat_map(|it| it.0).flat_map(|table| table.folds.iter().copied()).collect();
         let (mut outside, mut conversions) = (objects.outside.clone(), self.analysis.conversions.clone());
         outside.sort_unstable();
         conversions.sort_unstable();
@@ -245,6 +257,11 @@ impl Rewriter<'_> {
                         let zeros = vec![compute!(this.code, "mov.b32", "0"); (WIDEST / WORD) as usize];
                         words::unpack(&mut this.code, function, &transfer, false, &zeros);
                     }
+                });
+            } else if let Some(constant) = folds.get(&index) {
+                let result = &instruction.operands[0];
+                self.replace(edits, instruction, |this| {
+                    put!(this.code, "mov.b{} {}, {constant}", words::width(function, result), result.text)
                 });
             } else if self.change.plan.turns > 1 && matches!(instruction.name, "ret" | "exit") {
                 edits.replace(instruction.opcode, format!("bra {}", entry::DONE));

@@ -6,7 +6,7 @@ use crate::analysis::opcodes::Transfer;
 use crate::syntax::{Function, Operand, Term};
 use scratch_planner::WORD;
 
-fn width(function: &Function, operand: &Operand) -> u32 {
+pub fn width(function: &Function, operand: &Operand) -> u32 {
     operand.register().and_then(|register| function.registers[register].ty).map_or(32, |ty| ty.bits)
 }
 
