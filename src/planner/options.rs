@@ -20,6 +20,7 @@ const KEYS: &[&str] = &[
     "plan",
     "batch-loops",
     "fuse-updates",
+    "in-bounds",
     "deny",
 ];
 
@@ -65,6 +66,8 @@ pub struct Options {
     pub batch_loops: Option<bool>,
     /// Whether `scratch-fuse-updates` does.
     pub fuse_updates: Option<bool>,
+    /// The user's promise that no index leaves its array. LLVM IR says so itself, and PTX does not.
+    pub in_bounds: Option<bool>,
     /// The path of a plan that `scratch tune` wrote.
     pub plan: Option<String>,
     /// Whether an object left in memory is an error.
@@ -100,6 +103,7 @@ impl Options {
             shared_budget: self.shared_budget.or(fallback.shared_budget),
             home: self.home.or(fallback.home),
             batch_loops: self.batch_loops.or(fallback.batch_loops),
+            in_bounds: self.in_bounds.or(fallback.in_bounds),
             fuse_updates: self.fuse_updates.or(fallback.fuse_updates),
             plan: self.plan.or(fallback.plan),
             deny: self.deny.or(fallback.deny),
@@ -126,6 +130,7 @@ impl Options {
             "shared-budget" => self.shared_budget = Some(bytes(key, value)?),
             "home" => self.home = Some(value.parse()?),
             "batch-loops" => self.batch_loops = Some(one_of(key, value, &SWITCH)?),
+            "in-bounds" => self.in_bounds = Some(one_of(key, value, &SWITCH)?),
             "fuse-updates" => self.fuse_updates = Some(one_of(key, value, &SWITCH)?),
             "deny" => self.deny = Some(one_of(key, value, &SWITCH)?),
             _ => return Err(OptionError(format!("unknown option {key:?}; the options are {}", KEYS.join(", ")))),

@@ -36,7 +36,7 @@ pub struct Placer<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Attempt {
     First,
-    /// After ptxas has turned the first down: with no object in registers.
+    /// After ptxas has turned the first down: with no object in registers, and no cap that only later GPUs need.
     Cautious,
 }
 
@@ -48,8 +48,8 @@ pub struct Placed {
     pub report: FunctionReport,
     /// Static shared memory, with what is added.
     pub shared_bytes: u32,
-    /// The words of objects in registers.
-    pub registers: u32,
+    /// Whether a cautious attempt would differ.
+    pub is_bold: bool,
     /// Whether the plan was measured, so that any spills are meant.
     pub is_measured: bool,
 }
@@ -92,10 +92,19 @@ impl Placer<'_> {
                 Some(&best.candidate.plan).filter(|plan| order.is_for_reshaped_code() && plan.moves_anything());
             let decision = self.measured.decide(&kernel, order, (&variant.analysis.facts, &setting), reshaped);
             if let Some(decision) = decision.map_err(Error::outside_text)? {
-                return Ok(Placed { is_measured: true, ..self.carry_out(index, variant, &setting, &decision) });
+                return Ok(Placed {
+                    is_measured: true,
+                    ..self.carry_out(index, variant, &setting, &decision, Attempt::First)
+                });
             }
         }
-        Ok(self.carry_out(index, best, &setting, &Decision { candidate: best.candidate.clone(), shared_spills: false }))
+        Ok(self.carry_out(
+            index,
+            best,
+            &setting,
+            &Decision { candidate: best.candidate.clone(), shared_spills: false },
+            attempt,
+        ))
     }
 
     /// Leaves a function as it is, for a reason that holds for any object that has none of its own.
@@ -111,7 +120,7 @@ impl Placer<'_> {
             index,
             text: None,
             report,
-            registers: 0,
+            is_bold: false,
             shared_bytes: facts.surroundings.shared_bytes,
             is_measured: false,
         }
@@ -121,7 +130,11 @@ impl Placer<'_> {
         let surroundings = self.summaries.surroundings(index, function);
         let is_idle =
             surroundings.callee_object_bytes == 0 && !function.has_frame() && !self.measured.concerns(function.name);
-        let mut analysis = if is_idle { Analysis::default() } else { analyse(self.module, self.graph, function) };
+        let mut analysis = if is_idle {
+            Analysis::default()
+        } else {
+            analyse(self.module, self.graph, function, self.options.in_bounds == Some(true))
+        };
         analysis.facts.surroundings = surroundings;
         let stock = self.stock.and_then(|stock| stock.get(function.name));
         analysis.facts.measured_registers = stock.map(|usage| usage.registers);
@@ -193,15 +206,27 @@ impl Placer<'_> {
         is_better.then_some(Variant { function, analysis, candidate })
     }
 
-    fn carry_out(&self, index: usize, variant: &Variant, setting: &Setting, decision: &Decision) -> Placed {
+    fn carry_out(
+        &self,
+        index: usize,
+        variant: &Variant,
+        setting: &Setting,
+        decision: &Decision,
+        attempt: Attempt,
+    ) -> Placed {
         let (Variant { function, analysis, .. }, candidate) = (variant, &decision.candidate);
         let (facts, plan) = (&analysis.facts, &candidate.plan);
         if let Err(fault) = planner::check(facts, setting, plan) {
             return self.leave(index, &Explanation::left("illegal-plan", format!("the planner is at fault: {fault}")));
         }
+        // ptxas takes a cap as leave to fill it, and may then spill where it would have needed less.
+        let has_own_limit = setting.max_registers.is_some() || function.directive(".maxnreg").is_some();
+        let needs_cap =
+            attempt == Attempt::First || self.settings.embedded || self.launches.relocatable || has_own_limit;
+        let cap = candidate.register_cap().filter(|_| needs_cap);
         let change = Change {
             plan,
-            directives: directives(function, setting, candidate),
+            directives: directives(function, setting, candidate, cap),
             shares_spills: decision.shared_spills,
             fuses_updates: self.options.fuse_updates != Some(false),
             can_pad: &|bytes| self.may_have(facts, setting, candidate, bytes),
@@ -214,7 +239,7 @@ impl Placer<'_> {
             index,
             shared_bytes: facts.surroundings.shared_bytes.saturating_add(rewritten.as_ref().map_or(0, |it| it.1)),
             text: rewritten.map(|it| it.0),
-            registers: candidate.registers,
+            is_bold: candidate.registers > 0 || (cap.is_some() && !self.settings.embedded),
             report: self.report(function, facts, &planner::explain(facts, setting, candidate)),
             is_measured: false,
         }
@@ -246,7 +271,12 @@ impl Placer<'_> {
 }
 
 /// What keeps a changed kernel launching as it did.
-fn directives(kernel: &Function, setting: &Setting, candidate: &Candidate) -> Vec<(&'static str, u32)> {
+fn directives(
+    kernel: &Function,
+    setting: &Setting,
+    candidate: &Candidate,
+    cap: Option<u32>,
+) -> Vec<(&'static str, u32)> {
     let Role::Kernel(bounds) = setting.role else { return Vec::new() };
     let promised = if bounds.is_promised && candidate.takes_registers { bounds.block_size } else { None };
     // Unless asked for a number of resident blocks, ptxas may spill to fit one more.
@@ -254,10 +284,6 @@ fn directives(kernel: &Function, setting: &Setting, candidate: &Candidate) -> Ve
         && candidate.registers > MANY_REGISTERS
         && bounds.block_size.is_some()
         && kernel.directive(".minnctapersm").is_none();
-    let wanted = [
-        (".maxntid", promised),
-        (".maxnreg", candidate.register_cap()),
-        (".minnctapersm", forbids_spills.then_some(1)),
-    ];
+    let wanted = [(".maxntid", promised), (".maxnreg", cap), (".minnctapersm", forbids_spills.then_some(1))];
     wanted.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
 }

@@ -39,7 +39,7 @@ impl Judge<'_> {
             for (own, is_retried) in placed.iter_mut().zip(&mut is_retried) {
                 let Some(why) = faults.get(&own.index) else { continue };
                 // ptxas before CUDA 13 allows no more shared memory for one processor than for all.
-                let could_take_less = own.registers > 0 || own.shared_bytes > PORTABLE_SHARED_BYTES;
+                let could_take_less = own.is_bold || own.shared_bytes > PORTABLE_SHARED_BYTES;
                 let retries = could_take_less && !own.is_measured && !std::mem::replace(is_retried, true);
                 let second =
                     retries.then(|| self.placer.place(own.index, self.portable, Attempt::Cautious)).transpose()?;

@@ -100,7 +100,7 @@ impl<'a> Descent<'a> {
         let for_speed = f64::from(setting.machine.costs.speed_growth) * 2.0 + addressing(facts, setting);
         let is_voluntary = unchanged.shortfall == Shortfall::default();
         let most_growth = budget.most_growth.min(if is_voluntary { for_speed } else { f64::INFINITY });
-        let forecast = Forecast::new(facts, setting, budget, layout, unchanged.cost());
+        let forecast = Forecast::new(facts, setting, budget, layout, unchanged.cost(setting.machine.tuning));
         Self { facts, setting, budget, layout, menus, order, unchanged, most_growth, forecast }
     }
 
@@ -139,7 +139,7 @@ impl<'a> Descent<'a> {
         let is_spare = self.forecast.keeps_residents(taken);
         let each_byte = if is_spare { tuning.spare_shared_byte_penalty } else { tuning.shared_byte_penalty };
         let thrift = 1.0 + each_byte * taken.shared_bytes as f64 + tuning.register_penalty * taken.registers as f64;
-        Score { shortfall, time: self.forecast.time((total.cost(), taken)) * thrift }
+        Score { shortfall, time: self.forecast.time((total.cost(tuning), taken)) * thrift * total.penalty(tuning) }
     }
 
     fn colour(&self, index: usize) -> u32 {
@@ -237,7 +237,8 @@ impl<'a> Descent<'a> {
         let takes_registers = unchanged.takes_registers || choices.iter().any(Choice::may_take_registers);
         let (threads, guard) =
             if shared_bytes == 0 { (0, Guard::None) } else { (self.layout.threads, self.layout.guard) };
-        let (placements, turns) = (self.allocate(choices), self.forecast.most_turns((total.cost(), &taken)));
+        let (placements, turns) =
+            (self.allocate(choices), self.forecast.most_turns((total.cost(self.setting.machine.tuning), &taken)));
         Candidate {
             plan: Plan { placements, threads, guard, turns, ..unchanged.plan },
             gain: 1.0 / score.time,

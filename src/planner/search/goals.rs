@@ -4,7 +4,10 @@ use crate::facts::{Annotation, Object};
 use crate::homes::Choice;
 use crate::model::Cost;
 use crate::options::{Policy, Wish};
+use crate::target::Tuning;
 use crate::{Placement, Setting};
+
+const IN_SCRATCH: u8 = 1;
 
 /// How far a plan is from what the user insists on. Less is better, and earlier fields count first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,8 +25,9 @@ pub struct Shortfall {
 #[derive(Clone, Copy, Default)]
 pub struct Total {
     pub(super) cost: Cost,
-    /// The instructions with which strays would tell two homes apart; and a bit for each kind that they can reach.
-    pub(super) tests: f64,
+    /// How often run-time offsets are used, and those that may stray; and a bit for each kind of home in their reach.
+    pub(super) accesses: f64,
+    pub(super) straying: f64,
     pub(super) homes: u8,
     pub growth: f64,
     pub shortfall: Shortfall,
@@ -32,12 +36,16 @@ pub struct Total {
 }
 
 impl Total {
-    pub fn cost(&self) -> Cost {
-        self.cost
-            + Cost {
-                instructions: self.tests * f64::from(self.homes.count_ones().saturating_sub(1)),
-                ..Cost::default()
-            }
+    /// With the tests by which strays tell homes apart.
+    pub fn cost(&self, tuning: &Tuning) -> Cost {
+        let tests = self.straying * f64::from(self.homes.count_ones().saturating_sub(1));
+        self.cost + Cost { instructions: tests * tuning.split_instructions, ..Cost::default() }
+    }
+
+    /// An access that may go to scratch is ordered and waited for as if it did, which the costs do not see.
+    pub fn penalty(&self, tuning: &Tuning) -> f64 {
+        let is_torn = self.homes & IN_SCRATCH != 0 && self.homes != IN_SCRATCH && self.accesses > 0.0;
+        if is_torn { 1.0 + tuning.stray_penalty * self.straying / self.accesses } else { 1.0 }
     }
 
     pub fn of(choice: &Choice, object: &Object, setting: &Setting) -> Self {
@@ -52,14 +60,16 @@ impl Total {
         let wants_registers = eliminates || annotation == Some(Annotation::Registers) || wish == Some(Wish::Registers);
         let homes = match choice.placement {
             _ if object.strays.is_empty() && object.straying == 0.0 => 0,
-            Placement::Memory => 1,
-            placement if placement.uses_shared() => 2 | u8::from(placement.is_split()),
+            Placement::Memory if object.traits.is_promoted => 8,
+            Placement::Memory => IN_SCRATCH,
+            placement if placement.uses_shared() => 2 | if placement.is_split() { IN_SCRATCH } else { 0 },
             Placement::Origin => 4,
             _ => 8,
         };
         Self {
             cost: choice.cost,
-            tests: object.straying * setting.machine.tuning.split_instructions,
+            accesses: object.accesses.iter().filter(|it| it.is_dynamic()).map(|access| access.frequency).sum(),
+            straying: object.straying,
             homes,
             growth: choice.growth,
             shortfall: Shortfall {
@@ -89,7 +99,8 @@ impl std::ops::Add for Total {
         let (a, b) = (self.shortfall, other.shortfall);
         Self {
             cost: self.cost + other.cost,
-            tests: self.tests + other.tests,
+            accesses: self.accesses + other.accesses,
+            straying: self.straying + other.straying,
             homes: self.homes | other.homes,
             growth: self.growth + other.growth,
             shortfall: Shortfall {

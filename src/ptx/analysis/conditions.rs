@@ -55,13 +55,16 @@ pub struct Condition {
 
 /// What holds when a block's branch goes to its successor number `way`.
 pub fn on_edge(ssa: &Ssa, block: usize, way: usize) -> Vec<Condition> {
+    let Some(branch) = ssa.cfg.branch(ssa.function, block) else { return Vec::new() };
+    let guard = ssa.function.instructions[branch].guard;
+    guard.map_or_else(Vec::new, |(register, taken_if)| when(ssa, ssa.read(branch, register), taken_if == (way == 0)))
+}
+
+/// What holds when a predicate has that value.
+pub fn when(ssa: &Ssa, predicate: Value, holds: bool) -> Vec<Condition> {
     const DEEPEST: u32 = 3;
     let mut conditions = Vec::new();
-    if let Some(branch) = ssa.cfg.branch(ssa.function, block)
-        && let Some((register, taken_if)) = ssa.function.instructions[branch].guard
-    {
-        implied(ssa, ssa.read(branch, register), taken_if == (way == 0), DEEPEST, &mut conditions);
-    }
+    implied(ssa, predicate, holds, DEEPEST, &mut conditions);
     conditions
 }
 

@@ -6,10 +6,11 @@
 //! shr.u16 %rs2, %rs1, 2;              // 0
 //! ```
 
+use super::conditions::{Bound, Condition, when};
 use super::interval::Interval;
 use super::objects::Access;
 use super::opcodes::{Transfer, is_plain_integer};
-use super::ranges::compute;
+use super::ranges::{compute, narrowed};
 use super::ssa::{Dependents, Ssa};
 use super::tables::Table;
 use crate::syntax::{Kind, Operand};
@@ -38,6 +39,12 @@ pub fn constants(
         else {
             continue;
         };
+        let is_false = |it: Condition| match (known.get(&it.value), it.bound) {
+            (Some(&interval), Bound::Literal(bound)) => narrowed(interval, it, Interval::exactly(bound)).is_none(),
+            _ => false,
+        };
+        let impossible = [false, true].into_iter().find(|&holds| when(ssa, value, holds).into_iter().any(is_false));
+        constants.extend(impossible.map(|holds| (index, i64::from(!holds))));
         let mut input = |operand: &Operand| {
             let derived = ssa.value(index, operand).and_then(|value| known.get(&value).copied());
             derived.or(ssa.literal(index, operand).map(Interval::exactly)).or(Some(Interval::all(64, true)))

@@ -54,14 +54,16 @@ pub fn estimate(ssa: &Ssa, ranges: &Ranges, walks: impl Iterator<Item = (Value, 
 
 fn trips(ssa: &Ssa, ranges: &Ranges, the_loop: usize, walked: f64) -> f64 {
     let repeats = ranges.repeats(the_loop);
-    if let Some(repeats) = repeats.and_then(|repeats| repeats.constant()) {
+    let own = &ssa.cfg.loops[the_loop];
+    // With a second way out, the counter is only a limit.
+    let is_counted = own.exits.iter().filter(|exit| !is_failure(ssa, exit.1)).count() == 1;
+    if let Some(repeats) = repeats.and_then(|repeats| repeats.constant()).filter(|_| is_counted) {
         return walked.min(repeats as f64 + 1.0);
     }
-    let own = &ssa.cfg.loops[the_loop];
     let usual = match ranges.counters[the_loop] {
-        Some(counter) => INPUT_TRIPS / (counter.induction.step.abs() as f64).min(MOST_UNROLLED),
-        None if own.parent.is_some() && !own.has_inner => SEARCH_TRIPS,
-        None => USUAL_TRIPS,
+        Some(counter) if is_counted => INPUT_TRIPS / (counter.induction.step.abs() as f64).min(MOST_UNROLLED),
+        _ if own.parent.is_some() && !own.has_inner => SEARCH_TRIPS,
+        _ => USUAL_TRIPS,
     };
     let most = repeats.map_or(walked, |repeats| walked.min(repeats.high as f64 + 1.0));
     usual.min((most + 1.0) / 2.0)

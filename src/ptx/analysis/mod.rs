@@ -27,8 +27,8 @@ pub use tables::Table;
 pub use updates::Update;
 
 use crate::calls::CallGraph;
-use crate::syntax::{Function, Instruction, Loc, Module};
-use opcodes::Transfer;
+use crate::syntax::{Function, Loc, Module};
+use opcodes::{Transfer, next_call};
 use pointers::Pointers;
 use ranges::Ranges;
 use scratch_planner::facts::{self, Blocker, Facts, Origin, Traits, Uniformity, Variable};
@@ -39,7 +39,7 @@ use uniformity::Uniformities;
 
 #[derive(Default)]
 pub struct Analysis {
-    /// Its first objects are those of `objects`. One more stands for `alloca`s, if there are any.
+    /// Its first objects are those of `objects`. Others stand for its print buffers, and for any `alloca`s.
     pub facts: Facts,
     pub frame: Frame,
     pub objects: Objects,
@@ -54,12 +54,12 @@ pub struct Analysis {
 }
 
 /// Leaves out the facts that depend on other functions.
-pub fn analyse(module: &Module, graph: &CallGraph, function: &Function) -> Analysis {
+pub fn analyse(module: &Module, graph: &CallGraph, function: &Function, in_bounds: bool) -> Analysis {
     let ssa = &Ssa::new(function);
     let dependents = ssa.dependents();
     let pointers = Pointers::new(ssa, &dependents);
     let ranges = Ranges::new(ssa, &pointers);
-    let objects = Objects::new(ssa, &pointers, &ranges);
+    let objects = Objects::new(ssa, &pointers, &ranges, in_bounds);
     let uniformities = &Uniformities::new(ssa, &dependents, &pointers);
     let address =
         |access: &Access| ssa.value(access.instruction, Transfer::of(&function.instructions[access.instruction])?.base);
@@ -85,7 +85,12 @@ pub fn analyse(module: &Module, graph: &CallGraph, function: &Function) -> Analy
         let folds = |table: &Table| folding::constants(ssa, &dependents, &objects.accesses, table, &object.bytes);
         tables.push(table.map(|table| Table { folds: folds(&table), ..table }));
     }
-    described.extend(function.instructions.iter().find(|it| it.name == "alloca").map(|it| dynamic_object(module, it)));
+    let allocas =
+        function.instructions.iter().position(|it| it.name == "alloca").map(|at| (None, Blocker::RunTimeSize, at));
+    let buffers =
+        objects.print_buffers.iter().map(|(bytes, at)| (Some((bytes.end - bytes.start) as u64), Blocker::Call, *at));
+    described
+        .extend(buffers.chain(allocas).map(|(bytes, blocker, at)| fixed_object(module, function, bytes, blocker, at)));
 
     let converts = |index: usize| ssa.results(index).next().is_some_and(|value| pointers.of(value).is_some());
     let receiving = pointers.blocked.iter().filter(|blocked| blocked.blocker == Blocker::Call);
@@ -120,12 +125,18 @@ fn describe(
         let name = if is_whole { variable.name.to_owned() } else { format!("{}+{start}", variable.name) };
         let is_last = (bytes.end - i64::from(WORD)..bytes.end).contains(&(whole.end - 1));
         let declared = if is_last { variable.bytes.map(|all| all.saturating_sub(start as u64)) } else { None };
+        let buffers = objects.print_buffers.iter().filter(|buffer| bytes.contains(&buffer.0.start));
+        let lent = buffers.map(|(buffer, _)| (buffer.end - buffer.start) as u64).sum();
         let blocking = object.blocker.and_then(|(_, index)| index);
         let blocker = object.blocker.map(|(blocker, _)| blocker);
         let alignment = 1 << (bytes.start as u32 | WIDEST).trailing_zeros();
         facts::Object {
             traits: Traits { bytes: length, alignment, blocker, stack_colour: bytes.start as u32, ..Traits::default() },
-            variables: vec![Variable { name, location: None, bytes: declared.or(Some(length.into())) }],
+            variables: vec![Variable {
+                name,
+                location: None,
+                bytes: Some(declared.unwrap_or(length.into()).saturating_sub(lent)),
+            }],
             blocking_instruction: blocking.map(|index| blocking_name(function, index, blocker)).unwrap_or_default(),
             blocking_location: blocking.and_then(|index| location(module, function.instructions.get(index)?.loc)),
             ..facts::Object::default()
@@ -177,20 +188,22 @@ fn common_granule(objects: &[facts::Object]) -> u32 {
     [WORD, 1, 2, 8, WIDEST].into_iter().min_by(|&a, &b| cost(a).total_cmp(&cost(b))).unwrap_or(WORD)
 }
 
-fn dynamic_object(module: &Module, alloca: &Instruction) -> facts::Object {
-    let location = location(module, alloca.loc);
+/// An object that stays whatever the plan, because of the instruction at `index`.
+fn fixed_object(
+    module: &Module,
+    function: &Function,
+    bytes: Option<u64>,
+    blocker: Blocker,
+    index: usize,
+) -> facts::Object {
+    let location = location(module, function.instructions[index].loc);
     facts::Object {
-        traits: Traits { alignment: WORD, blocker: Some(Blocker::RunTimeSize), ..Traits::default() },
-        variables: vec![Variable { name: String::new(), location: location.clone(), bytes: None }],
-        blocking_instruction: alloca.name.to_owned(),
+        traits: Traits { alignment: WORD, blocker: Some(blocker), ..Traits::default() },
+        variables: vec![Variable { name: String::new(), location: location.clone(), bytes }],
+        blocking_instruction: blocking_name(function, index, Some(blocker)),
         blocking_location: location,
         ..facts::Object::default()
     }
-}
-
-/// The call that an instruction is, or stores an argument for.
-fn next_call(function: &Function, index: usize) -> Option<usize> {
-    (index..function.instructions.len()).find(|&later| function.instructions[later].name == "call")
 }
 
 fn blocking_name(function: &Function, index: usize, blocker: Option<Blocker>) -> String {

@@ -5,11 +5,11 @@
 //! variable. So to any other object in its reach it is a *stray*, which the planner and the rewrite both allow for: a
 //! program that indexes past one array into the next gets the same bytes as before.
 //!
-//! Only an address that goes where it cannot be followed, such as to `vprintf`, is trusted to stay in its object.
+//! Only an address that goes where it cannot be followed, such as to another module, is trusted to stay in its object.
 
 use super::indices::{Index, index};
 use super::interval::Interval;
-use super::opcodes::Transfer;
+use super::opcodes::{Transfer, next_call};
 use super::pointers::{Blocked, Hull, Pointer, Pointers, hull};
 use super::ranges::Ranges;
 use super::ssa::Ssa;
@@ -41,6 +41,13 @@ impl Access {
         self.reach.within((bytes.start + 1 - i64::from(self.bytes)).into(), (bytes.end - 1).into())
     }
 
+    /// Takes it to stay in some bytes, if it has a run-time offset that can.
+    fn within(self, bytes: Range<i64>) -> Self {
+        let own = self.reach.within(bytes.start.into(), (bytes.end - i64::from(self.bytes)).into());
+        let reach = own.filter(|own| own.stride != 0).unwrap_or(self.reach);
+        Self { reach, may_leave: self.may_leave || reach != self.reach, ..self }
+    }
+
     pub fn reached_bytes(&self) -> Hull {
         (self.reach.low as i64, self.reach.high as i64 + i64::from(self.bytes) - 1)
     }
@@ -61,11 +68,15 @@ pub struct Objects {
     pub accesses: Vec<Access>,
     /// Loads and stores that can only fall outside their variable.
     pub outside: Vec<usize>,
+    /// The bytes that hold arguments of `printf`, each with an instruction that passes them. They stay in local memory
+    /// with the stores that fill them. No load is meant for them, so strays can use the same bytes of another home.
+    pub print_buffers: Vec<(Range<i64>, usize)>,
 }
 
 impl Objects {
-    pub fn new(ssa: &Ssa, pointers: &Pointers, ranges: &Ranges) -> Self {
-        let mut objects = Self { list: Vec::new(), accesses: Vec::new(), outside: Vec::new() };
+    /// `in_bounds` is the user's promise that no access strays.
+    pub fn new(ssa: &Ssa, pointers: &Pointers, ranges: &Ranges, in_bounds: bool) -> Self {
+        let mut objects = Self::default();
         let mut blocked: Vec<_> =
             pointers.blocked.iter().map(|it| (trusted_bytes(ssa, pointers, ranges, it), *it)).collect();
         for &(instruction, operand, pointer) in &pointers.low_bits {
@@ -75,7 +86,12 @@ impl Objects {
             }
         }
         for &(instruction, pointer) in &pointers.accesses {
-            match access(ssa, pointers, ranges, instruction, pointer) {
+            let access = access(ssa, pointers, ranges, instruction, pointer);
+            match if in_bounds {
+                access.map(|access| access.within(pointers.pieces_around(pointer.origin())))
+            } else {
+                access
+            } {
                 Some(access) if access.reach.low % i128::from(access.bytes) == 0 => objects.accesses.push(access),
                 Some(_) => {
                     blocked.push((pointer.variables, Blocked { pointer, blocker: Blocker::Unsupported, instruction }))
@@ -83,8 +99,21 @@ impl Objects {
                 None => objects.outside.push(instruction),
             }
         }
+        let mut buffers = print_buffers(ssa, pointers, &objects.accesses, &blocked);
+        let in_buffer = |byte: i64| buffers.iter().any(|buffer| buffer.0.contains(&byte));
+        if !objects.accesses.iter().any(|it| !in_buffer(it.meant_for.0)) {
+            buffers.clear();
+        }
+        let in_buffer = |byte: i64| buffers.iter().any(|buffer| buffer.0.contains(&byte));
+        objects.accesses.retain(|access| !in_buffer(access.meant_for.0));
+        blocked.retain(|(bytes, _)| !in_buffer(bytes.0));
+        // A buffer's bytes go to the object before it, or else after it.
+        let absorbed = buffers
+            .iter()
+            .map(|(bytes, _)| if bytes.start > 0 { (bytes.start - 1, bytes.start) } else { (0, bytes.end) });
         let joined = objects.accesses.iter().map(|it| it.meant_for).chain(blocked.iter().map(|it| it.0));
-        objects.list = cut(pointers, joined.chain(pointers.ties.iter().copied()).collect());
+        objects.list = cut(pointers, joined.chain(pointers.ties.iter().copied()).chain(absorbed).collect());
+        objects.print_buffers = buffers;
         for (bytes, Blocked { blocker, instruction, .. }) in blocked {
             let touched = objects.overlapping(bytes);
             objects.list[touched]
@@ -145,15 +174,38 @@ fn access(ssa: &Ssa, pointers: &Pointers, ranges: &Ranges, instruction: usize, p
     Some(access)
 }
 
+/// The pieces that are only filled at constant offsets and passed to `vprintf`, as the arguments of `printf` are.
+fn print_buffers(
+    ssa: &Ssa,
+    pointers: &Pointers,
+    accesses: &[Access],
+    blocked: &[(Hull, Blocked)],
+) -> Vec<(Range<i64>, usize)> {
+    let prints = |it: &Blocked| {
+        let call = next_call(ssa.function, it.instruction).and_then(|call| ssa.function.instructions[call].call());
+        it.blocker == Blocker::Call && call.is_some_and(|(_, callee, _)| callee.text == "vprintf")
+    };
+    let passed = blocked.iter().filter(|it| prints(&it.1));
+    let mut buffers: Vec<_> = passed.map(|(bytes, it)| (pointers.pieces_around(*bytes), it.instruction)).collect();
+    buffers.sort_by_key(|buffer| buffer.0.start);
+    buffers.dedup_by(|next, last| next.0.start < last.0.end);
+    buffers.truncate(MOST_OBJECTS);
+    buffers.retain(|(bytes, _)| {
+        let touches = |(first, last): Hull| first < bytes.end && last >= bytes.start;
+        let is_inside = |(first, last): Hull| bytes.contains(&first) && bytes.contains(&last);
+        let fills = |it: &Access| it.writes && it.reach.stride == 0 && is_inside(it.meant_for);
+        accesses.iter().all(|it| !touches(it.meant_for) || fills(it))
+            && blocked.iter().all(|(bytes, it)| !touches(*bytes) || (is_inside(*bytes) && prints(it)))
+    });
+    buffers
+}
+
 /// Cuts at the start of each variable and piece, unless that is within a word or within some `joined` bytes.
 fn cut(pointers: &Pointers, mut joined: Vec<Hull>) -> Vec<Object> {
     let variables =
         pointers.frame.variables.iter().enumerate().filter_map(|(index, bytes)| Some((index, bytes.clone()?)));
     let variables: Vec<_> = variables.collect();
-    let mut starts: Vec<_> =
-        variables.iter().map(|it| it.1.start).chain(pointers.piece_starts.iter().copied()).collect();
-    starts.sort_unstable();
-    starts.dedup();
+    let mut starts = pointers.piece_starts.clone();
     joined.sort_unstable();
     let (mut joined, mut joined_to) = (joined.into_iter().peekable(), -1);
     starts.retain(|&start| {

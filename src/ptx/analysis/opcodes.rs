@@ -1,6 +1,6 @@
 //! What is known of each instruction by its name. Anything that is not listed may do anything to what it names.
 
-use crate::syntax::{Instruction, Operand, Space, Term};
+use crate::syntax::{Function, Instruction, Operand, Space, Term};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Class {
@@ -97,4 +97,11 @@ pub fn is_volatile(instruction: &Instruction) -> bool {
 pub fn is_plain_integer(instruction: &Instruction) -> bool {
     instruction.ty.is_some_and(|ty| ty.is_integer() && ty.bits <= 64)
         && !instruction.modifiers().any(|it| matches!(it, "sat" | "cc" | "relu" | "pack"))
+}
+
+/// The call that an instruction is, or stores an argument for.
+pub fn next_call(function: &Function, index: usize) -> Option<usize> {
+    /// More stores than any call's arguments take.
+    const FARTHEST: usize = 4096;
+    (index..function.instructions.len()).take(FARTHEST).find(|&later| function.instructions[later].name == "call")
 }

@@ -138,6 +138,7 @@ pub struct Blocked {
 pub struct Pointers {
     pub frame: Frame,
     sorts: Vec<Sort>,
+    /// Ascending, with those of the variables.
     pub piece_starts: Vec<i64>,
     /// The loads and stores that can be rewritten.
     pub accesses: Vec<(usize, Pointer)>,
@@ -173,7 +174,16 @@ impl Pointers {
         });
         ssa.instructions().for_each(|(index, instruction, _)| pointers.note_uses(ssa, index, instruction));
         pointers.note_phis(ssa);
+        pointers.piece_starts.extend(pointers.frame.variables.iter().flatten().map(|bytes| bytes.start));
+        pointers.piece_starts.sort_unstable();
+        pointers.piece_starts.dedup();
         pointers
+    }
+
+    /// The whole pieces that hold some bytes.
+    pub fn pieces_around(&self, (first, last): Hull) -> Range<i64> {
+        let after = |byte: i64| self.piece_starts.partition_point(|&start| start <= byte);
+        self.piece_starts[after(first) - 1]..self.piece_starts.get(after(last)).copied().unwrap_or(self.frame.bytes)
     }
 
     pub fn of(&self, value: Value) -> Option<Pointer> {

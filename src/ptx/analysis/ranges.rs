@@ -238,7 +238,8 @@ fn widened(old: Interval, new: Interval, growths: &mut u8, bits: u32) -> Interva
     if *growths > 8 * GROWTHS { new.stretched(-1 << 66, 1 << 66).wrapped(bits) } else { new.wrapped(bits) }
 }
 
-fn narrowed(
+/// Absent if no number of the interval meets the condition.
+pub fn narrowed(
     interval: Interval,
     Condition { relation, bits, signed, .. }: Condition,
     bound: Interval,

@@ -29,7 +29,9 @@ fn weight(instruction: &Instruction) -> f64 {
         "cvt" if instruction.opcode.len() == "cvt.u32.u64".len() && !instruction.opcode.contains('f') => 0.0,
         "ld" | "st" if instruction.space() == Some(Space::Parameter) => 0.0,
         "bra" if instruction.guard.is_none() => 0.0,
-        "div" | "rem" | "sqrt" | "rcp" if !instruction.has("approx") => ITERATIVE,
+        "div" | "rem" | "sqrt" | "rcp" if !instruction.has("approx") => {
+            ITERATIVE * instruction.ty.map_or(1.0, |ty| f64::from(ty.bits.div_ceil(32)))
+        }
         "call" => CALL,
         _ => 1.0,
     }

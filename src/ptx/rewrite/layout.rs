@@ -102,8 +102,9 @@ impl Layout {
     }
 
     /// From the first to the last byte that stays in local memory.
-    pub fn kept(&self) -> Option<Range<i64>> {
-        let local = self.segments.iter().filter(|segment| segment.home == Home::Local);
-        local.map(|segment| segment.bytes.clone()).reduce(|first, last| first.start..last.end)
+    pub fn kept(&self, analysis: &Analysis) -> Option<Range<i64>> {
+        let local = self.segments.iter().filter(|segment| segment.home == Home::Local).map(|segment| &segment.bytes);
+        let all = local.chain(analysis.objects.print_buffers.iter().map(|buffer| &buffer.0)).cloned();
+        all.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
     }
 }

@@ -91,7 +91,7 @@ impl Rewriter<'_> {
     fn run(&mut self, edits: &mut Edits) {
         let (function, frame, plan) = (self.function, &self.analysis.frame, self.change.plan);
         let name = function.variables_in(Space::Local).next().map_or("", |first| first.name);
-        let kept = self.layout.kept().map(|kept| kept.start / frame.alignment * frame.alignment..kept.end);
+        let kept = self.layout.kept(self.analysis).map(|kept| kept.start / frame.alignment * frame.alignment..kept.end);
         let declared = if plan.guard == Guard::None { kept.clone() } else { Some(0..frame.bytes) };
         let start = match declared.as_ref().filter(|_| kept.is_some()) {
             Some(declared) => Start::Before(name, declared.start),
@@ -260,9 +260,12 @@ impl Rewriter<'_> {
                 });
             } else if let Some(constant) = folds.get(&index) {
                 let result = &instruction.operands[0];
-                self.replace(edits, instruction, |this| {
-                    put!(this.code, "mov.b{} {}, {constant}", words::width(function, result), result.text)
-                });
+                let ty = if instruction.name == "setp" {
+                    "pred".into()
+                } else {
+                    format!("b{}", words::width(function, result))
+                };
+                self.replace(edits, instruction, |this| put!(this.code, "mov.{ty} {}, {constant}", result.text));
             } else if self.change.plan.turns > 1 && matches!(instruction.name, "ret" | "exit") {
                 edits.replace(instruction.opcode, format!("bra {}", entry::DONE));
             } else {

@@ -214,8 +214,8 @@ impl<'a> Parser<'a, '_> {
         let (mut words, mut depth) = (std::mem::take(&mut self.words), 0_usize);
         words.clear();
         while depth > 0 || words.is_empty() || !matches!(self.tokens.next, "," | ";") {
-            let (next, follows_name) =
-                (self.tokens.next, words.last().is_some_and(|last| is_name(last) && *last != "%"));
+            let is_word = |token: &&str| token.ends_with(|c: char| c.is_ascii_alphanumeric());
+            let next = self.tokens.next;
             match next {
                 "(" | "[" | "{" => depth += 1,
                 ")" | "]" | "}" if depth > 0 => depth -= 1,
@@ -223,7 +223,9 @@ impl<'a> Parser<'a, '_> {
                 "" | ";" | "," | ")" | "]" | "}" | "@" => {
                     return Err(self.tokens.expected("the rest of the instruction"));
                 }
-                _ if follows_name && is_name(next) => return Err(self.tokens.expected("`,` or `;`")),
+                _ if is_name(next) && is_word(&next) && words.last().is_some_and(is_word) => {
+                    return Err(self.tokens.expected("`,` or `;`"));
+                }
                 _ => {}
             }
             words.push(self.tokens.take()?);

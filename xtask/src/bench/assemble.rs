@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use cudarc::nvrtc::{self, CompileOptions};
 use scratch_ptx::Settings;
 use scratch_ptx::ptxas::{Assembler, Ptxas};
+use scratch_ptx::syntax::Module;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -42,7 +43,8 @@ pub fn run(manifest: &mut Manifest, folder: &Path, work: &Path, arch: &str, jobs
     let distinct = Vec::from_iter(ptx.iter().zip(&files).collect::<BTreeMap<_, _>>());
     let images = jobs.map("modules assembled", &distinct, |&(text, file)| {
         let Some(ptxas) = &ptxas else { return Ok(text.clone()) };
-        let temporary = tempfile::tempdir_in(work)?;
+        let (temporary, target) = (tempfile::tempdir_in(work)?, Module::parse(str::from_utf8(text)?)?.target);
+        let arch = if target.ends_with('a') { target } else { arch };
         write(&temporary.path().join("in.ptx"), text)?;
         tools::run(Command::new(ptxas).args(["-arch", arch, "in.ptx", "-o", "out.cubin"]).current_dir(&temporary))
             .with_context(|| format!("cannot assemble {}", file.display()))?;
@@ -69,10 +71,16 @@ pub fn run(manifest: &mut Manifest, folder: &Path, work: &Path, arch: &str, jobs
 fn rewrite(ptx: &[u8], options: &str, ptxas: &Option<PathBuf>) -> Result<Vec<u8>> {
     let ptxas = ptxas.as_ref().map(Ptxas::new);
     let assembler = ptxas.as_ref().map(|ptxas| ptxas as &dyn Assembler);
-    let settings = Settings { options: options.parse()?, assembler, advises: false, ..Settings::default() };
-    let optimized = scratch_ptx::optimize(str::from_utf8(ptx)?, &settings)?;
+    // As the launcher builds machine code: for this processor alone, where that gives more shared memory.
+    let (ptx, options) = (str::from_utf8(ptx)?, options.parse()?);
+    let general = Module::parse(ptx)?.target;
+    let specific = if general == "sm_90" { "sm_90a" } else { general };
+    let processor = Some(specific.to_owned());
+    let settings = Settings { options, processor, embedded: false, assembler, advises: false, ..Settings::default() };
+    let optimized = scratch_ptx::optimize(ptx, &settings)?;
     ensure!(optimized.warnings.is_empty(), "{}", optimized.warnings.join("\n"));
-    Ok(optimized.ptx.into_bytes())
+    let target = if optimized.needs_specific_processor { specific } else { general };
+    Ok(optimized.ptx.replacen(&format!(".target {general}"), &format!(".target {target}"), 1).into_bytes())
 }
 
 enum Compiler {

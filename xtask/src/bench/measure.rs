@@ -2,7 +2,7 @@
 
 use super::case::Case;
 use super::cuda::{Gpu, Kernel, Resources, Shape};
-use super::manifest::{Build, Entry, STOCK};
+use super::manifest::{Build, Entry, NVCC, STOCK};
 use super::read;
 use super::results::{Measurement, Outcome};
 use super::workload::{Support, Workload};
@@ -79,11 +79,15 @@ fn compare(gpu: &Gpu, workload: &mut Workload, case: &Case, peers: &[&Candidate]
         workload.reset()?;
         ensure!(!workload.is_as_expected()?, "{} wrote nothing to compare", place(stock));
 
+        let nvcc = peers.iter().find(|peer| peer.builds.iter().any(|build| build.variant.name == NVCC));
+        let nvcc_launches = nvcc.is_none_or(|it| it.resources.max_threads_per_block >= shape.block.iter().product());
         // Stock is among the peers: if it differs from itself, the kernel or its inputs are at fault.
         for (candidate, failed) in peers.iter().zip(&mut failed).filter(|(_, failed)| !**failed) {
             workload.reset()?;
             let problem = if let Err(refusal) = workload.launch(&candidate.kernel, shape) {
-                candidate.builds.iter().any(|build| build.variant.must_launch()).then(|| format!("{refusal:#}"))
+                let is_bound =
+                    |build: &&Build| build.variant.must_launch() && (nvcc_launches || !build.variant.is_nvcc());
+                candidate.builds.iter().any(is_bound).then(|| format!("{refusal:#}"))
             } else {
                 let same = gpu.wait().and_then(|()| workload.is_as_expected()).with_context(|| place(candidate))?;
                 (!same).then(|| "the output differs from stock's".into())

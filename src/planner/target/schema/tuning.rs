@@ -29,6 +29,8 @@ section! {
         pub random_conflicts: f64,
         /// The instructions that choose between the two parts of a split object.
         pub split_instructions: f64,
+        /// The time that is added, as a share, if every access must test whether it strays between scratch and another home.
+        pub stray_penalty: f64,
         /// The share of a stack that competes for the cache.
         pub stack_footprint: f64,
         /// The share of a cache that data can fill before it starts to miss.
@@ -97,6 +99,7 @@ impl Tuning {
             ("tuning.call-instructions", self.call_instructions),
             ("tuning.random-conflicts", self.random_conflicts),
             ("tuning.split-instructions", self.split_instructions),
+            ("tuning.stray-penalty", self.stray_penalty),
             ("tuning.turns-gain", self.turns_gain),
             ("tuning.turns-penalty", self.turns_penalty),
             ("tuning.width-credit", self.width_credit),
