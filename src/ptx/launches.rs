@@ -3,8 +3,12 @@
 use crate::analysis::Summaries;
 use crate::calls::CallGraph;
 use crate::syntax::{Function, Module};
-use scratch_planner::options::LARGEST_BLOCK;
-use scratch_planner::{Bounds, Callers, Role};
+use scratch_planner::facts::Facts;
+use scratch_planner::options::{LARGEST_BLOCK, Policy};
+use scratch_planner::{Bounds, Callers, Candidate, Role, Setting};
+
+/// With no more registers than this, a thread costs no other its place.
+const FREE_REGISTERS: u32 = 32;
 
 pub struct Launches<'a> {
     module: &'a Module<'a>,
@@ -63,4 +67,42 @@ impl<'a> Launches<'a> {
             registers: number(".maxnreg"),
         }
     }
+}
+
+/// How to keep an unbounded kernel's registers within what its largest block leaves. ptxas takes a cap as leave to fill
+/// it, which costs resident threads, so the less is said the better.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cap {
+    /// By seeing that ptxas stays within it unasked.
+    Unwritten,
+    /// By a cap just above what the kernel is expected to need.
+    Tight,
+    Full,
+}
+
+/// What keeps a changed kernel launching as it did.
+pub fn directives(
+    kernel: &Function,
+    facts: &Facts,
+    setting: &Setting,
+    candidate: &Candidate,
+    cap: Cap,
+) -> Vec<(&'static str, u32)> {
+    let Role::Kernel(bounds) = setting.role else { return Vec::new() };
+    let promised = if bounds.is_promised && candidate.takes_registers { bounds.block_size } else { None };
+    let cap = match (candidate.register_cap(), cap, facts.measured_registers) {
+        (full, ..) if full == setting.max_registers => full,
+        (_, Cap::Unwritten, _) => None,
+        (Some(full), Cap::Tight, Some(stock)) => Some(full.min(
+            (stock + candidate.registers).next_multiple_of(setting.machine.unit.register_granule).max(FREE_REGISTERS),
+        )),
+        (full, ..) => full,
+    };
+    // Unless asked for a number of resident blocks, ptxas may spill to fit one more.
+    let forbids_spills = setting.policy == Policy::Eliminate
+        && candidate.registers > setting.machine.tuning.many_registers
+        && bounds.block_size.is_some()
+        && kernel.directive(".minnctapersm").is_none();
+    let wanted = [(".maxntid", promised), (".maxnreg", cap), (".minnctapersm", forbids_spills.then_some(1))];
+    wanted.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
 }

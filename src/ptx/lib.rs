@@ -17,7 +17,7 @@ mod verdict;
 use analysis::Summaries;
 use calls::CallGraph;
 use launches::Launches;
-use place::{Attempt, Placed, Placer};
+use place::{Placed, Placer};
 use ptxas::Assembler;
 use scratch_planner::measured::Measured;
 use scratch_planner::options::{Options, Policy};
@@ -107,12 +107,16 @@ pub fn optimize(ptx: &str, settings: &Settings) -> Result<Optimized, Error> {
     let is_reported =
         |it: &Function| it.is_kernel || it.has_frame() || it.instructions.iter().any(|it| it.name == "call");
     let reported = module.functions.iter().enumerate().filter(|(_, it)| it.is_defined() && is_reported(it));
-    let place = |(index, _)| {
-        machine.as_ref().map_or_else(|why| Ok(placer.leave(index, why)), |it| placer.place(index, *it, Attempt::First))
+    let attempts = machine.map(|machine| {
+        verdict::attempts(machine, Machine::of(portable).unwrap_or(machine), stock.is_some(), settings.embedded)
+    });
+    let place = |(index, _)| match &attempts {
+        Ok(attempts) => placer.place(index, attempts[0]),
+        Err(why) => Ok(placer.leave(index, why)),
     };
     let mut placed = reported.map(place).collect::<Result<Vec<_>, _>>()?;
-    if let (Some(assembler), Some(stock), Some(portable)) = (assembler, stock, Machine::of(portable)) {
-        warnings.extend(Judge { placer, assembler, stock, portable }.review(&mut placed)?);
+    if let (Some(assembler), Some(stock), Ok(attempts)) = (assembler, stock, &attempts) {
+        warnings.extend(Judge { placer, assembler, stock, attempts: &attempts[1..] }.review(&mut placed)?);
     }
     warnings.extend(measured.warning());
     Ok(Optimized {

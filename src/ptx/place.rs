@@ -2,22 +2,20 @@
 
 use crate::analysis::{Analysis, Summaries, analyse};
 use crate::calls::CallGraph;
-use crate::launches::Launches;
+use crate::launches::{Cap, Launches, directives};
 use crate::ptxas::Kernels;
-use crate::rewrite::{Change, inline, rewrite};
+use crate::rewrite::{Change, inline, moves_in_fallback, rewrite};
 use crate::syntax::{Function, Module};
 use crate::{Error, Settings};
 use scratch_planner::facts::{Facts, Object};
 use scratch_planner::measured::{self, Decision, Measured};
 use scratch_planner::options::{Options, Policy};
-use scratch_planner::report::FunctionReport;
+use scratch_planner::report::{FunctionReport, Home};
 use scratch_planner::target::Descriptor;
-use scratch_planner::{self as planner, Candidate, Explanation, Machine, Role, Setting};
+use scratch_planner::{self as planner, Candidate, Explanation, Guard, Machine, Role, Setting};
 
 /// How many levels of calls are inlined.
 const MOST_ROUNDS: usize = 6;
-/// With more words than this in registers, ptxas may prefer to spill some.
-const MANY_REGISTERS: u32 = 32;
 
 /// What all the functions of a module are placed by.
 pub struct Placer<'a> {
@@ -33,11 +31,13 @@ pub struct Placer<'a> {
     pub stock: Option<&'a Kernels>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Attempt {
-    First,
-    /// After ptxas has turned the first down: with no object in registers, and no cap that only later GPUs need.
-    Cautious,
+/// How to place a function. ptxas may turn one attempt down and accept the next.
+#[derive(Clone, Copy)]
+pub struct Attempt<'a> {
+    pub machine: Machine<'a>,
+    pub cap: Cap,
+    /// Whether to keep objects out of registers.
+    pub is_cautious: bool,
 }
 
 pub struct Placed {
@@ -48,8 +48,6 @@ pub struct Placed {
     pub report: FunctionReport,
     /// Static shared memory, with what is added.
     pub shared_bytes: u32,
-    /// Whether a cautious attempt would differ.
-    pub is_bold: bool,
     /// Whether the plan was measured, so that any spills are meant.
     pub is_measured: bool,
 }
@@ -62,10 +60,10 @@ struct Variant<'a> {
 }
 
 impl Placer<'_> {
-    pub fn place(&self, index: usize, machine: Machine, attempt: Attempt) -> Result<Placed, Error> {
+    pub fn place(&self, index: usize, attempt: Attempt) -> Result<Placed, Error> {
         let function = &self.module.functions[index];
         let mut analysis = self.analyse(index, function);
-        analysis.facts.is_out_of_registers = attempt == Attempt::Cautious;
+        analysis.facts.is_out_of_registers = attempt.is_cautious;
         let code = if function.is_kernel && self.measured.concerns(function.name) {
             analysis.facts.digest()
         } else {
@@ -75,7 +73,7 @@ impl Placer<'_> {
         let order = if code.is_empty() { None } else { self.measured.order(&kernel) };
         let setting = Setting {
             advises: self.settings.advises,
-            ..Setting::new(machine, self.options, self.launches.role(index))
+            ..Setting::new(attempt.machine, self.options, self.launches.role(index))
         };
         let setting = order.as_ref().map_or(setting, |order| order.adjust(setting));
 
@@ -92,19 +90,12 @@ impl Placer<'_> {
                 Some(&best.candidate.plan).filter(|plan| order.is_for_reshaped_code() && plan.moves_anything());
             let decision = self.measured.decide(&kernel, order, (&variant.analysis.facts, &setting), reshaped);
             if let Some(decision) = decision.map_err(Error::outside_text)? {
-                return Ok(Placed {
-                    is_measured: true,
-                    ..self.carry_out(index, variant, &setting, &decision, Attempt::First)
-                });
+                let cap = if decision.is_capped || attempt.cap == Cap::Tight { Cap::Full } else { attempt.cap };
+                return Ok(Placed { is_measured: true, ..self.carry_out(index, variant, &setting, &decision, cap) });
             }
         }
-        Ok(self.carry_out(
-            index,
-            best,
-            &setting,
-            &Decision { candidate: best.candidate.clone(), shared_spills: false },
-            attempt,
-        ))
+        let decision = Decision { candidate: best.candidate.clone(), is_capped: false, shared_spills: false };
+        Ok(self.carry_out(index, best, &setting, &decision, attempt.cap))
     }
 
     /// Leaves a function as it is, for a reason that holds for any object that has none of its own.
@@ -116,14 +107,7 @@ impl Placer<'_> {
             own => own.unwrap_or_else(|| why.clone()),
         };
         let report = self.report(function, &facts, &Vec::from_iter(facts.objects.iter().map(explain)));
-        Placed {
-            index,
-            text: None,
-            report,
-            is_bold: false,
-            shared_bytes: facts.surroundings.shared_bytes,
-            is_measured: false,
-        }
+        Placed { index, text: None, report, shared_bytes: facts.surroundings.shared_bytes, is_measured: false }
     }
 
     fn analyse(&self, index: usize, function: &Function) -> Analysis {
@@ -206,27 +190,15 @@ impl Placer<'_> {
         is_better.then_some(Variant { function, analysis, candidate })
     }
 
-    fn carry_out(
-        &self,
-        index: usize,
-        variant: &Variant,
-        setting: &Setting,
-        decision: &Decision,
-        attempt: Attempt,
-    ) -> Placed {
+    fn carry_out(&self, index: usize, variant: &Variant, setting: &Setting, decision: &Decision, cap: Cap) -> Placed {
         let (Variant { function, analysis, .. }, candidate) = (variant, &decision.candidate);
         let (facts, plan) = (&analysis.facts, &candidate.plan);
         if let Err(fault) = planner::check(facts, setting, plan) {
             return self.leave(index, &Explanation::left("illegal-plan", format!("the planner is at fault: {fault}")));
         }
-        // ptxas takes a cap as leave to fill it, and may then spill where it would have needed less.
-        let has_own_limit = setting.max_registers.is_some() || function.directive(".maxnreg").is_some();
-        let needs_cap =
-            attempt == Attempt::First || self.settings.embedded || self.launches.relocatable || has_own_limit;
-        let cap = candidate.register_cap().filter(|_| needs_cap);
         let change = Change {
             plan,
-            directives: directives(function, setting, candidate, cap),
+            directives: directives(function, facts, setting, candidate, cap),
             shares_spills: decision.shared_spills,
             fuses_updates: self.options.fuse_updates != Some(false),
             can_pad: &|bytes| self.may_have(facts, setting, candidate, bytes),
@@ -239,8 +211,7 @@ impl Placer<'_> {
             index,
             shared_bytes: facts.surroundings.shared_bytes.saturating_add(rewritten.as_ref().map_or(0, |it| it.1)),
             text: rewritten.map(|it| it.0),
-            is_bold: candidate.registers > 0 || (cap.is_some() && !self.settings.embedded),
-            report: self.report(function, facts, &planner::explain(facts, setting, candidate)),
+            report: self.report(function, facts, &explain(facts, setting, candidate)),
             is_measured: false,
         }
     }
@@ -270,20 +241,18 @@ impl Placer<'_> {
     }
 }
 
-/// What keeps a changed kernel launching as it did.
-fn directives(
-    kernel: &Function,
-    setting: &Setting,
-    candidate: &Candidate,
-    cap: Option<u32>,
-) -> Vec<(&'static str, u32)> {
-    let Role::Kernel(bounds) = setting.role else { return Vec::new() };
-    let promised = if bounds.is_promised && candidate.takes_registers { bounds.block_size } else { None };
-    // Unless asked for a number of resident blocks, ptxas may spill to fit one more.
-    let forbids_spills = setting.policy == Policy::Eliminate
-        && candidate.registers > MANY_REGISTERS
-        && bounds.block_size.is_some()
-        && kernel.directive(".minnctapersm").is_none();
-    let wanted = [(".maxntid", promised), (".maxnreg", cap), (".minnctapersm", forbids_spills.then_some(1))];
-    wanted.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+fn explain(facts: &Facts, setting: &Setting, candidate: &Candidate) -> Vec<Explanation> {
+    let (mut explanations, plan) = (planner::explain(facts, setting, candidate), &candidate.plan);
+    for (index, why) in explanations.iter_mut().enumerate() {
+        if plan.guard != Guard::None
+            && plan.moves(index)
+            && !why.home.uses_scratch()
+            && !moves_in_fallback(facts, plan, index)
+        {
+            let reason =
+                format!("its home is {} where its neighbours have shared memory, and else scratch", why.home.name());
+            *why = Explanation::new(Home::Split, "split-threads", reason);
+        }
+    }
+    explanations
 }

@@ -1,14 +1,15 @@
-//! Has ptxas build the changed module, and takes back each change that it rejects or that leaves a kernel worse off.
-//! A function whose plan took registers, or more shared memory than every ptxas allows, is first planned again without.
+//! Has ptxas build the changed module. A function that it rejects, or that leaves a kernel with more spills or smaller
+//! blocks, gets the next attempt, and after the last is taken back.
 
+use crate::Error;
+use crate::launches::Cap;
 use crate::place::{Attempt, Placed, Placer};
 use crate::ptxas::{self, Assembler, Kernels, Usage};
 use crate::rewrite::Edits;
 use crate::syntax::Module;
-use crate::{Error, PORTABLE_SHARED_BYTES};
 use scratch_planner::options::LARGEST_BLOCK;
 use scratch_planner::{Explanation, Machine};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 const REJECTED: &str = "ptxas-rejects";
 
@@ -25,31 +26,44 @@ pub struct Judge<'a> {
     pub placer: &'a Placer<'a>,
     pub assembler: &'a dyn Assembler,
     pub stock: &'a Kernels,
-    /// The machine with the shared memory that any processor allows a block.
-    pub portable: Machine<'a>,
+    /// Those after the first.
+    pub attempts: &'a [Attempt<'a>],
+}
+
+/// The ways to place a function, in the order to try them. `portable` is the machine with no more shared memory for a
+/// block than every ptxas allows.
+pub fn attempts<'a>(machine: Machine<'a>, portable: Machine<'a>, is_judged: bool, embedded: bool) -> Vec<Attempt<'a>> {
+    let bold = |cap| Attempt { machine, cap, is_cautious: false };
+    let cautious = |cap| Attempt { machine: portable, cap, is_cautious: true };
+    match (is_judged, embedded) {
+        (false, _) => vec![bold(Cap::Full)],
+        // The assembler of a later GPU is not at hand, so only a written cap binds it.
+        (true, true) => vec![bold(Cap::Tight), bold(Cap::Full), cautious(Cap::Full)],
+        (true, false) => vec![bold(Cap::Unwritten), bold(Cap::Full), cautious(Cap::Unwritten), cautious(Cap::Full)],
+    }
 }
 
 impl Judge<'_> {
     /// Returns warnings.
     pub fn review(&self, placed: &mut [Placed]) -> Result<Vec<String>, Error> {
-        let (mut warnings, mut is_retried) = (Vec::new(), vec![false; placed.len()]);
+        let (mut warnings, mut failed) = (Vec::new(), HashSet::new());
+        let mut untried = vec![self.attempts.iter(); placed.len()];
         loop {
             let faults = self.faults(&Vec::from_iter(placed.iter().filter(|it| it.text.is_some())));
             let mut is_settled = true;
-            for (own, is_retried) in placed.iter_mut().zip(&mut is_retried) {
+            for (own, untried) in placed.iter_mut().zip(&mut untried) {
                 let Some(why) = faults.get(&own.index) else { continue };
-                // ptxas before CUDA 13 allows no more shared memory for one processor than for all.
-                let could_take_less = own.is_bold || own.shared_bytes > PORTABLE_SHARED_BYTES;
-                let retries = could_take_less && !own.is_measured && !std::mem::replace(is_retried, true);
-                let second =
-                    retries.then(|| self.placer.place(own.index, self.portable, Attempt::Cautious)).transpose()?;
-                *own = second.filter(|it| it.text.is_some()).unwrap_or_else(|| self.placer.leave(own.index, why));
+                failed.extend(own.text.take());
+                let mut again = untried.map(|&attempt| self.placer.place(own.index, attempt));
+                let is_new = |next: &Placed| next.text.as_ref().is_some_and(|text| !failed.contains(text));
+                let next = again.find(|next| next.as_ref().map_or(true, is_new)).transpose()?;
+                *own = next.unwrap_or_else(|| self.placer.leave(own.index, why));
                 if own.text.is_none() && why.code == REJECTED {
                     warnings.push(format!("{} is left as it was: {}", own.report.name, why.reason));
                 }
-                // A kernel's code depends on no other kernel's.
                 is_settled &= own.text.is_none() && own.report.is_kernel && why.code != REJECTED;
             }
+            // A kernel's code depends on its callees', and on no other kernel's.
             if is_settled && (faults.is_empty() || placed.iter().all(|it| it.text.is_none() || it.report.is_kernel)) {
                 return Ok(warnings);
             }

@@ -161,7 +161,13 @@ fn rewritten(batch: &Batch, seed: u64, with_ptxas: bool) -> Result<(String, Opti
     .concat();
     let ptxas = Ptxas::new(programs::cuda_program("ptxas"));
     let assembler = with_ptxas.then_some(&ptxas as &dyn Assembler);
-    let settings = Settings { options: options.parse()?, assembler, advises: false, ..Settings::default() };
+    let settings = Settings {
+        options: options.parse()?,
+        assembler,
+        embedded: random.bool(),
+        advises: false,
+        ..Settings::default()
+    };
     let optimized = optimize(&batch.ptx, &settings).with_context(|| format!("batch {}", batch.number))?;
     let again = optimize(&optimized.ptx, &Settings { assembler: None, ..settings })?;
     ensure!(again.ptx == optimized.ptx || optimized.ptx == batch.ptx, "a second run changes batch {}", batch.number);

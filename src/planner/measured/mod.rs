@@ -52,6 +52,8 @@ pub enum Order<'a> {
 pub struct Decision {
     /// Its register cap applies even if no object moves.
     pub candidate: Candidate,
+    /// Whether that cap was asked for, and is not only there to keep launches.
+    pub is_capped: bool,
     pub shared_spills: bool,
 }
 
@@ -223,5 +225,5 @@ fn checked(entry: &Entry, facts: &Facts, setting: &Setting, may_share_spills: bo
     if entry.shared_spills || (entry.reshaped && candidate.may_reshape) {
         candidate = candidate.of_reshaped_code();
     }
-    Ok(Decision { candidate, shared_spills: entry.shared_spills })
+    Ok(Decision { candidate, is_capped: entry.max_registers.is_some(), shared_spills: entry.shared_spills })
 }

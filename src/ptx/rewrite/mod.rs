@@ -30,6 +30,7 @@ use accesses::{Accesses, Entry};
 use code::{Code, compute, put};
 use layout::{Home, Layout};
 use rustc_hash::FxHashMap;
+use scratch_planner::facts::Facts;
 use scratch_planner::{Guard, Placement, Plan, WIDEST, WORD};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -99,11 +100,12 @@ impl Rewriter<'_> {
         };
 
         let tables = self.tables(edits);
-        let entry = &self.enter(start);
+        let thread = (self.layout.shared_bytes > 0).then(|| entry::enter(&mut self.code, plan));
+        let entry = &self.enter(self.layout, start, thread);
         let prologue = self.code.take();
         self.remove_declarations(edits);
         let accesses = Accesses { function, analysis: self.analysis, layout: self.layout, entry, tables: &tables };
-        self.rewrite_instructions(edits, &accesses, start);
+        self.rewrite_instructions(edits, &accesses, start, plan);
         if plan.turns > 1 {
             entry::leave(&mut self.code, plan);
         }
@@ -112,7 +114,7 @@ impl Rewriter<'_> {
         }
         let mut epilogue = self.code.take();
         if plan.guard != Guard::None {
-            epilogue += &format!("{}:\n{{{}}}\n", entry::ORIGINAL, self.original_code(Start::Before(name, 0)));
+            epilogue += &format!("{}:\n{{{}}}\n", entry::ORIGINAL, self.fallback(Start::Before(name, 0), &tables));
         }
         edits.insert_foremost(function.code, format!("\n\t{}{prologue}", self.declarations(name, declared)));
         edits.insert_after(function.code, epilogue);
@@ -153,8 +155,7 @@ impl Rewriter<'_> {
         (0..self.analysis.tables.len()).map(name).collect()
     }
 
-    fn enter(&mut self, start: Start) -> Entry {
-        let thread = (self.layout.shared_bytes > 0).then(|| entry::enter(&mut self.code, self.change.plan));
+    fn enter(&mut self, layout: &Layout, start: Start, thread: Option<String>) -> Entry {
         let (local, code) = (self.address(start, 0), &mut self.code);
         let generic = code.register("d");
         put!(code, "{} {generic}, {local}", if let Start::Before(..) = start { "cvta.local.u64" } else { "mov.u64" });
@@ -170,7 +171,7 @@ impl Rewriter<'_> {
             });
             Some((column, shifted))
         };
-        Entry { columns: self.layout.segments.iter().map(column).collect(), starts }
+        Entry { columns: layout.segments.iter().map(column).collect(), starts }
     }
 
     /// A new register with the local address of an offset in the frame.
@@ -211,7 +212,7 @@ impl Rewriter<'_> {
         }
     }
 
-    fn rewrite_instructions(&mut self, edits: &mut Edits, accesses: &Accesses, start: Start) {
+    fn rewrite_instructions(&mut self, edits: &mut Edits, accesses: &Accesses, start: Start, plan: &Plan) {
         let (function, objects) = (self.function, &self.analysis.objects);
         let mut access_at = vec![None; function.instructions.len()];
         objects.accesses.iter().filter(|it| !accesses.stays(it)).for_each(|it| access_at[it.instruction] = Some(it));
@@ -228,8 +229,7 @@ impl Rewriter<'_> {
                 updates.extend([update.load, update.operation, update.store].map(|index| (index, update)));
             }
         }
-        let tables =
-            self.analysis.tables.iter().zip(&self.change.plan.placements).filter(|it| *it.1 == Placement::Origin);
+        let tables = self.analysis.tables.iter().zip(&plan.placements).filter(|it| *it.1 == Placement::Origin);
         let folds: FxHashMap<_, _> = tables.flat_map(|it| it.0).flat_map(|table| table.folds.iter().copied()).collect();
         let (mut outside, mut conversions) = (objects.outside.clone(), self.analysis.conversions.clone());
         outside.sort_unstable();
@@ -266,7 +266,7 @@ impl Rewriter<'_> {
                     format!("b{}", words::width(function, result))
                 };
                 self.replace(edits, instruction, |this| put!(this.code, "mov.{ty} {}, {constant}", result.text));
-            } else if self.change.plan.turns > 1 && matches!(instruction.name, "ret" | "exit") {
+            } else if plan.turns > 1 && matches!(instruction.name, "ret" | "exit") {
                 edits.replace(instruction.opcode, format!("bra {}", entry::DONE));
             } else {
                 if let (Start::Imaginary(_), Ok(_), Some(ty)) =
@@ -292,11 +292,26 @@ impl Rewriter<'_> {
     }
 
     /// A copy of the code for threads that get no shared memory.
-    fn original_code(&mut self, start: Start) -> String {
-        let (function, mut edits) = (self.function, Edits::new(self.function.code));
+    fn fallback(&mut self, start: Start, tables: &[String]) -> String {
+        let (function, analysis, mut edits) = (self.function, self.analysis, Edits::new(self.function.code));
+        let mut plan = Plan::unchanged(&analysis.facts);
+        for index in
+            (0..plan.placements.len()).filter(|&index| moves_in_fallback(&analysis.facts, self.change.plan, index))
+        {
+            plan.placements[index] = self.change.plan.placements[index];
+        }
+        let layout = &Layout::new(analysis, &plan, self.change.can_pad);
+        let entry = &self.enter(layout, start, None);
+        let prologue = self.code.take();
         self.remove_declarations(&mut edits);
         function.label_tokens.iter().for_each(|label| edits.insert_after(label, "$original"));
-        function.instructions.iter().for_each(|instruction| self.keep(&mut edits, instruction, start));
-        edits.apply()
+        self.rewrite_instructions(&mut edits, &Accesses { function, analysis, layout, entry, tables }, start, &plan);
+        format!("\n\t{prologue}{}", edits.apply())
     }
+}
+
+/// Whether an object has its home in the code for threads that get no shared memory too. One among strays does not,
+/// since each of them would then have to tell it from scratch.
+pub fn moves_in_fallback(facts: &Facts, plan: &Plan, object: usize) -> bool {
+    !plan.placements[object].uses_shared() && facts.objects[object].traits.granule.is_none()
 }

@@ -72,6 +72,19 @@ fn a_plan_that_spills_is_tried_without_registers_and_then_dropped() -> Result<()
 }
 
 #[test]
+fn a_cap_is_written_only_for_later_gpus_or_where_ptxas_needs_one() -> Result<()> {
+    let ptx = histogram("", "", 32, "")?;
+    let machine_code = || Settings { embedded: false, ..Settings::default() };
+    let is_uncapped = |text: &str| text.contains("%scratch") && !text.contains(".maxnreg");
+    let greedy = |text: &str, log: String| Ok(if is_uncapped(text) { log.replace("Used ", "Used 1") } else { log });
+    assert!(is_uncapped(&altered(&ptx, machine_code(), |_, log| Ok(log))?.0.ptx));
+    assert!(altered(&ptx, machine_code(), greedy)?.0.ptx.contains(".maxnreg 64"));
+    assert!(judged(&ptx, "")?.ptx.contains(".maxnreg 32"));
+    assert!(optimize(&ptx, &Settings::default())?.ptx.contains(".maxnreg 64"));
+    Ok(())
+}
+
+#[test]
 fn ptxas_runs_twice_for_a_change_and_never_without_local_memory() -> Result<()> {
     let runs = |ptx: &str| altered(ptx, Settings::default(), |_, log| Ok(log)).map(|outcome| outcome.1);
     assert_eq!(runs(&histogram("", "", 32, "")?)?, 2);
