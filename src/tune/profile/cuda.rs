@@ -28,7 +28,7 @@ pub fn silence() -> Error {
     };
     match driver().map(start) {
         Err(missing) => missing,
-        Ok(0) => Error("the program made no CUDA call here, or a wrapper cleared its environment".into()),
+        Ok(0) => Error("the run made no CUDA call here, or a wrapper cleared its environment".into()),
         Ok(code) => Error(format!("NVIDIA's driver has no usable GPU (cuInit gives error {code}); {NO_GPU}")),
     }
 }

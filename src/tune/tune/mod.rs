@@ -132,7 +132,11 @@ fn table(conclusion: &Conclusion, arguments: &Arguments) -> String {
     let whole =
         row("Whole program".into(), conclusion.before, conclusion.after, conclusion.gpu.as_deref().unwrap_or(""));
     let table = show::table(&["Kernel", ">Before", ">After", ">Gain", "Change"], kernels.chain([whole]));
-    let plan = arguments.output.display();
+    // A build may run the compiler in other folders.
+    let plan = std::path::absolute(&arguments.output).unwrap_or_else(|_| arguments.output.clone());
     let ending = if conclusion.kernels.is_empty() { "No kernel that ran has scratch to tune. " } else { "" };
-    format!("{table}\n{ending}Wrote {plan}. Build with `--plan {plan}`, or with `plan={plan}` in SCRATCH_OPTIONS.\n")
+    format!(
+        "{table}\n{ending}Wrote the plan. To build with it, put this in SCRATCH_OPTIONS:\nplan={}\n",
+        plan.display()
+    )
 }
