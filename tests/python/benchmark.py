@@ -1,7 +1,7 @@
 """Times CuPy's and Numba's kernels without gpu_scratch and with it. It needs a GPU.
 
-Each variant runs in a process of its own, with empty caches. All compile at once, and are then timed one after the
-other. `naive` puts the local depot into interleaved shared memory with no analysis, which is right only at 128 threads
+Each variant runs in a process of its own, with empty caches. All compile at once, and then take turns at timing each
+case. `naive` puts the local depot into interleaved shared memory with no analysis, which is right only at 128 threads
 a block. Each argument adds a variant with those options, such as `home=shared`.
 """
 
@@ -31,7 +31,7 @@ THREADS, STEPS, BLOCK = 1 << 18, 256, 128
 
 
 def cupy_cases() -> Iterator[Case]:
-    pixels = np.random.default_rng(1).random((2048, 2048)) * 255
+    pixels = np.random.default_rng(1).random((4096, 4096)) * 255
     for dtype in "uint8", "int16", "float32", "float64":
         image = cupy.asarray(pixels.astype(dtype))
         for size in 3, 5, 7, 9:
@@ -44,7 +44,7 @@ def cupy_cases() -> Iterator[Case]:
     single, double = cupy.asarray(pixels.astype("float32")), cupy.asarray(pixels)
     others: dict[str, Callable[[], Array]] = {
         "median 15x15": lambda: ndimage.median_filter(single[:1024, :1024].copy(), 15),
-        "median 3x3x3": lambda: ndimage.median_filter(single.reshape(64, 256, 256), 3),
+        "median 3x3x3": lambda: ndimage.median_filter(single.reshape(256, 256, 256), 3),
         "medfilt 31": lambda: signal.medfilt(single.ravel(), 31),
         "gaussian": lambda: ndimage.gaussian_filter(single, 3),
         "rotate": lambda: ndimage.rotate(single, 30, prefilter=False),
@@ -167,7 +167,7 @@ def naive(request: Array) -> tuple[str, str]:
 
 
 def measure(variant: str) -> None:
-    """Makes each first call, waits for its turn, and prints a line of figures for each case."""
+    """Makes each first call, then times the case whose number it is given, again and again."""
     if variant == "naive":
         vars(gpu_scratch._native)["optimize"] = naive
     elif "=" in variant:
@@ -184,19 +184,23 @@ def measure(variant: str) -> None:
             objects = [it for function in gpu_scratch.report().functions[known:] for it in function.objects]
             homes = ",".join(sorted({f"{it.home}:{it.code}" for it in objects}))
             rows.append((run, [group, name, first_call, digest, homes]))
-    print(flush=True)
-    input()
-    for run, row in rows:
-        times = []
-        for _ in range(9):
-            begin, end = cupy.cuda.Event(), cupy.cuda.Event()
-            begin.record()
-            for _ in range(3):
-                run()
-            end.record()
-            end.synchronize()
-            times.append(cupy.cuda.get_elapsed_time(begin, end) / 3)
-        print(json.dumps([*row, statistics.median(times)]), flush=True)
+    print(json.dumps([row for _, row in rows]), flush=True)
+    for line in sys.stdin:
+        run, begin, end = rows[int(line)][0], cupy.cuda.Event(), cupy.cuda.Event()
+        run()
+        begin.record()
+        for _ in range(5):
+            run()
+        end.record()
+        end.synchronize()
+        print(cupy.cuda.get_elapsed_time(begin, end) / 5, flush=True)
+
+
+def ask(process: subprocess.Popen[str], question: str) -> str:
+    assert process.stdin and process.stdout
+    process.stdin.write(question)
+    process.stdin.flush()
+    return process.stdout.readline()
 
 
 def compare(variants: list[str], caches: str) -> None:
@@ -207,11 +211,17 @@ def compare(variants: list[str], caches: str) -> None:
         return subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
     processes = [start(*variant) for variant in enumerate(["stock", *variants])]
+    tables = [json.loads(ask(process, "") or "[]") for process in processes]
+    for index in range(len(tables[0])):
+        present = [
+            (process, table[index]) for process, table in zip(processes, tables, strict=True) if index < len(table)
+        ]
+        rounds = [[float(ask(process, f"{index}\n")) for process, _ in present] for _ in range(9)]
+        for (_, row), times in zip(present, zip(*rounds, strict=True), strict=True):
+            row.append(statistics.median(times))
     for process in processes:
-        assert process.stdout
-        process.stdout.readline()
-    outputs = [process.communicate("\n")[0].splitlines() for process in processes]
-    stock, *others = [{tuple(row[:2]): row[2:] for row in map(json.loads, output)} for output in outputs]
+        process.communicate()
+    stock, *others = [{tuple(row[:2]): row[2:] for row in table} for table in tables]
     gains: dict[tuple[str, str], list[float]] = {}
     print(f"{'':24} stock ms", *(f"{variant:>8}" for variant in variants), " first call")
     for (group, name), (first_call, digest, _, milliseconds) in stock.items():
