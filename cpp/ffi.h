@@ -156,6 +156,8 @@ typedef struct {
   scratch_text name;
   /* A DILocation, or null. */
   LLVMMetadataRef location;
+  /* For one without a name, where the source may have it. */
+  LLVMMetadataRef mention;
   /* UINT64_MAX if only known at run time. */
   uint64_t bytes;
 } scratch_variable;
@@ -180,6 +182,8 @@ typedef struct {
   bool in_vgpr_space;
   /* It stands for a vector value that is indexed at run time, and so is in registers already. */
   bool is_vector_value;
+  /* The planner's `Traits` says what these mean. */
+  bool is_library, is_cold;
 } scratch_traits;
 
 /* Variables whose pointers meet are one object. */
@@ -283,6 +287,8 @@ bool scratch_is_barrier(LLVMModuleRef module, scratch_text name);
 /* Marks the kernels of a module that declares dynamic shared memory, before the optimiser can drop the declaration.
  * Returns whether the module changed. */
 bool scratch_note_dynamic_shared(scratch_unit *unit, uint32_t shared_space);
+/* Marks the objects of the functions with these prefixes, and of all that they call. Returns whether that is new. */
+bool scratch_note_library(scratch_unit *unit, scratch_texts prefixes);
 /* Whether the host's command line selects instructions with GlobalISel. */
 bool scratch_uses_global_isel(void);
 bool scratch_is_kernel(LLVMValueRef function);
@@ -290,6 +296,8 @@ bool scratch_is_optimized(LLVMValueRef function);
 /* Whether the function has objects, or calls something. Otherwise there is nothing to analysis. */
 bool scratch_needs_analysis(scratch_placer *placer, LLVMValueRef function);
 scratch_surroundings scratch_surroundings_of(scratch_placer *placer, LLVMValueRef function);
+/* Whether direct calls lead from it back to it. */
+bool scratch_is_recursive(scratch_placer *placer, LLVMValueRef function);
 bool scratch_has_allocas_in(LLVMValueRef function, uint32_t space);
 /* The defined functions that it calls directly. The list is valid until the placer's next call. */
 const LLVMValueRef *scratch_callees(scratch_placer *placer, LLVMValueRef function, size_t *count);
@@ -314,6 +322,8 @@ typedef enum {
   SCRATCH_REMARK_PLACED,
   SCRATCH_REMARK_LEFT,
   SCRATCH_REMARK_SUMMARY,
+  SCRATCH_REMARK_LIBRARY,
+  SCRATCH_REMARK_RECURSION,
   SCRATCH_REMARK_ERROR,
 } scratch_remark;
 

@@ -66,7 +66,7 @@ impl Pass {
             Self::All | Self::AllRepairs => {
                 let emits_vgpr_space = target.registers.as_ref().is_some_and(|registers| registers.vgpr_space);
                 let lowered = !emits_vgpr_space && job.lower_vgpr()?;
-                Ok(lowered | repair::run(unit, target, &repair::ALL) | job.note_dynamic_shared())
+                Ok(lowered | repair::run(unit, target, &repair::ALL) | job.take_notes())
             }
             Self::Place => {
                 // Inlining may have made more allocas hoistable.

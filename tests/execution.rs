@@ -8,6 +8,7 @@
 //! - `HOMES: never-registers`: the object needs memory, so it gets shared memory, or stays where there is none.
 //! - `HOMES: never-shared`: it does not get shared memory even when that is asked for.
 //! - `HOMES: one-stays`: one object fits nowhere.
+//! - `HOMES: two-stay`: two must stay in memory, and there are no others.
 //!
 //! Otherwise every object must get the home that is asked for.
 //!
@@ -218,6 +219,10 @@ fn for_each(
 fn each_kind_of_access_keeps_its_results() -> Result<()> {
     for_each("tests/execution", "ll", |_, subject, setting| {
         let (after, shared_accesses) = subject.check("scratch", setting)?;
+        if subject.says("HOMES", "two-stay") {
+            ensure!(objects_in_memory(&after) == 2, "an object has moved");
+            return Ok(());
+        }
         let [never_registers, never_shared, one_stays] =
             ["never-registers", "never-shared", "one-stays"].map(|word| subject.says("HOMES", word));
         let (left, stays) = (objects_in_memory(&after), one_stays || never_registers && !subject.has_shared_memory());

@@ -68,6 +68,7 @@ void Inherited::inherit(const Inherited &From) {
   IsRayProgram |= From.IsRayProgram;
   UnknownShared |= From.UnknownShared;
   UnknownRegisters |= From.UnknownRegisters;
+  HasOpenCallees |= From.HasOpenCallees;
   LeavesCallGraph |= From.LeavesCallGraph;
   UntracedVolatile |= From.UntracedVolatile;
   WaitsForBlocks |= From.WaitsForBlocks;
@@ -115,7 +116,7 @@ void scratch_placer::findCallTrees() {
   // The root is the last component.
   for (auto Component = scc_begin(&Root); Component->front() != &Root; ++Component) {
     CallTree Tree;
-    Tree.Recursive = Component.hasCycle();
+    Tree.Recursive = Tree.HasOpenCallees = Component.hasCycle();
     for (CallNode *Node : *Component) {
       for (CallNode *Callee : Node->Callees)
         Tree.add(callTree(*Callee->F));
@@ -169,7 +170,7 @@ scratch_surroundings scratch_placer::surroundings(Function &F, StringRef Name) {
     return Result;
   Result.callee_object_bytes = SaturatingAdd(Tree.ObjectBytes, Tree.PassedBytes);
   Result.unknown_shared = Tree.UnknownShared || (Tree.HasAssembly && HasSharedForAssembly);
-  Result.unknown_registers = Tree.UnknownRegisters || !Own.Callees.empty();
+  Result.unknown_registers = Tree.UnknownRegisters || Tree.HasOpenCallees;
   Result.is_ray_program = Tree.IsRayProgram || startsWithAny(Name, Target.ray_programs);
   Result.waits_for_blocks = Tree.WaitsForBlocks || (Tree.LoopsOnCall && Tree.ObservesBlocks) ||
                             (Tree.UnknownRegisters && BehindPointers.WaitsForBlocks);

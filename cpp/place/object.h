@@ -27,6 +27,8 @@ constexpr const char *RemainderMark = "scratch.remainder";
 constexpr const char *RowsMark = "scratch.rows";
 /// Metadata on an alloca that stands for vector values.
 constexpr const char *VectorValueMark = "scratch.vector";
+/// Metadata on the allocas of a vendor's device library, and on its functions that stay out of line.
+constexpr const char *LibraryMark = "scratch.library";
 
 inline uint64_t wordsIn(uint64_t Bytes) { return llvm::divideCeil(Bytes, WordBytes); }
 

@@ -2,6 +2,8 @@
 
 #include "place/analysis/parts.h"
 
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/StructuralHash.h>
 #include <llvm/Support/CommandLine.h>
@@ -21,6 +23,20 @@ const Summary &scratch_placer::summary(Function &F) {
   return Entry->second;
 }
 
+unsigned scratch_placer::liveWords(Function &F, unsigned Depth) {
+  constexpr unsigned MostDepth = 64;
+  if (auto [Known, IsNew] = LiveWords.try_emplace(&F); !IsNew || Depth == MostDepth)
+    return Known->second;
+  Profile Facts;
+  for (Function *Callee : summary(F).Callees)
+    Facts.CalleeWords[Callee] = liveWords(*Callee, Depth + 1);
+  std::vector<BasicBlock *> Blocks;
+  append_range(Blocks, ReversePostOrderTraversal(&F));
+  scratch_workload Work{};
+  estimateLiveWords(Blocks, Facts, FAM.getResult<LoopAnalysis>(F), Target, Work);
+  return LiveWords[&F] = Work.eager_live_words;
+}
+
 void scratch_placer::replace(Function &Old, Function &New) {
   forget(Old);
   CallTrees.try_emplace(&New, callTree(Old));
@@ -32,6 +48,7 @@ void scratch_placer::replace(Function &Old, Function &New) {
 
 void scratch_placer::forget(Function &F) {
   Summaries.erase(&F);
+  LiveWords.erase(&F);
   FAM.clear(F, F.getName());
 }
 
@@ -68,6 +85,10 @@ bool scratch_needs_analysis(scratch_placer *Placer, LLVMValueRef F) {
 
 scratch_surroundings scratch_surroundings_of(scratch_placer *Placer, LLVMValueRef F) {
   return Placer->surroundings(*unwrap<Function>(F), unwrap(F)->getName());
+}
+
+bool scratch_is_recursive(scratch_placer *Placer, LLVMValueRef F) {
+  return Placer->callTree(*unwrap<Function>(F)).Recursive;
 }
 
 bool scratch_has_allocas_in(LLVMValueRef F, uint32_t Space) {

@@ -29,6 +29,8 @@ struct Inherited {
   bool HasObjects = false, TestsSpaces = false, Convergent = false, HasAssembly = false, IsRayProgram = false;
   /// It runs code whose shared memory, or whose registers, cannot be seen.
   bool UnknownShared = false, UnknownRegisters = false;
+  /// It calls a defined function that a limit on the kernel's registers may not bind.
+  bool HasOpenCallees = false;
   /// LLVM's call graph takes it to call any function whose address is taken.
   bool LeavesCallGraph = false;
   /// It has a volatile access that may be to an object whose address has escaped.
@@ -78,6 +80,8 @@ struct scratch_placer {
   scratch::CallTree callTree(llvm::Function &F) const { return CallTrees.lookup(&F); }
   /// For F as it is now, which may be a candidate, without F's own objects.
   scratch::CallTree treeAround(llvm::Function &F);
+  /// The estimated most words that are live at once in F and its callees.
+  unsigned liveWords(llvm::Function &F, unsigned Depth = 0);
   /// F may be a copy, which has no name of its own.
   scratch_surroundings surroundings(llvm::Function &F, llvm::StringRef Name);
   /// Before Old is deleted in favour of New, a kernel that nothing calls.
@@ -104,6 +108,7 @@ private:
 
   std::map<const llvm::Function *, scratch::Summary> Summaries;
   llvm::DenseMap<const llvm::Function *, scratch::CallTree> CallTrees;
+  llvm::DenseMap<const llvm::Function *, unsigned> LiveWords;
   /// What lies below the functions whose address is taken.
   scratch::CallTree BehindPointers;
   bool HasSharedForAssembly = false, DeclaresDynamicShared = false;

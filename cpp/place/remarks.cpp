@@ -51,6 +51,8 @@ void scratch_emit_remark(LLVMValueRef Handle, scratch_remark Kind, LLVMMetadataR
     emit<OptimizationRemark>(F, "Placed", At, Parts);
   else if (Kind == SCRATCH_REMARK_LEFT)
     emit<OptimizationRemarkMissed>(F, "LeftInMemory", At, Parts);
+  else if (Kind == SCRATCH_REMARK_RECURSION)
+    emit<OptimizationRemarkMissed>(F, "Recursion", At, Parts);
   else
-    emit<OptimizationRemarkAnalysis>(F, "KernelSummary", At, Parts);
+    emit<OptimizationRemarkAnalysis>(F, Kind == SCRATCH_REMARK_LIBRARY ? "LibraryObject" : "KernelSummary", At, Parts);
 }

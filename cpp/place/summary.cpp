@@ -1,6 +1,7 @@
 // What one function's own instructions do, as far as placement in it or in its callers depends on that.
 
 #include "place/candidates/loops.h"
+#include "place/object.h"
 #include "place/placer.h"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -49,6 +50,12 @@ void findSharedVariables(Constant &Root, unsigned SharedSpace, SmallPtrSetImpl<C
   }
 }
 
+/// Rust's `core` is linked as bitcode, so ptxas compiles its panics with the kernel and within the kernel's registers.
+bool isRustPanic(const Function &Callee) {
+  StringRef Name = Callee.getName();
+  return Callee.doesNotReturn() && (Name.contains("4core") || Name.ends_with("rust_begin_unwind"));
+}
+
 void noteCall(CallBase &Call, const scratch_target &Target, Summary &Into) {
   Into.Convergent |= Call.isConvergent();
   if (Call.isInlineAsm())
@@ -63,11 +70,15 @@ void noteCall(CallBase &Call, const scratch_target &Target, Summary &Into) {
   }
   Into.HasCalls = true;
   Into.PassedBytes = SaturatingAdd(Into.PassedBytes, bytesPassedOn(Call));
-  if (Callee && !Callee->isDeclaration())
-    Into.Callees.insert(Callee);
-  if ((!Callee || Callee->isDeclaration() || Callee->isInterposable()) && !startsWithAny(Name, Target.library)) {
+  bool IsNew = Callee && !Callee->isDeclaration() && Into.Callees.insert(Callee);
+  if (startsWithAny(Name, Target.library) || (Callee && (Callee->hasMetadata(LibraryMark) || isRustPanic(*Callee))))
+    return;
+  // ptxas holds a callee to its kernel's registers only if no other module can reach it.
+  Into.HasOpenCallees |= IsNew && (!Callee->hasLocalLinkage() || Callee->hasAddressTaken());
+  if (!Callee || Callee->isDeclaration() || Callee->isInterposable()) {
     Into.UnknownRegisters = true;
-    Into.UnknownShared |= !Call.doesNotAccessMemory();
+    // What never returns reports an error, and needs no shared memory for that.
+    Into.UnknownShared |= !Call.doesNotAccessMemory() && !(Callee && Call.doesNotReturn());
     Into.Convergent |= !Call.doesNotAccessMemory();
   }
 }

@@ -1,4 +1,5 @@
-// scratch-alloca-addrspace: allocas move to the target's address space, and fixed-size ones to the entry block.
+// scratch-alloca-addrspace: allocas move to the target's address space, and those of a fixed or small size to the entry
+// block.
 //
 //   %a = alloca i32    =>    %a.private = alloca i32, addrspace(5)
 //                            %a = addrspacecast ptr addrspace(5) %a.private to ptr
@@ -110,20 +111,23 @@ private:
   DenseMap<Instruction *, Instruction *> SaveBefore;
 };
 
-bool hoist(Function &F, SmallVector<AllocaInst *> Objects) {
-  erase_if(Objects, [](AllocaInst *Object) {
-    return Object->getParent()->isEntryBlock() || !isa<ConstantInt>(Object->getArraySize()) ||
-           Object->isUsedWithInAlloca();
-  });
+bool hoist(Function &F, SmallVector<AllocaInst *> Objects, FunctionAnalysisManager &FAM) {
+  erase_if(Objects, [](AllocaInst *Object) { return Object->isStaticAlloca() || Object->isUsedWithInAlloca(); });
   if (Objects.empty())
     return false;
   Hoisting Proof(F);
   erase_if(Objects, [&](AllocaInst *Object) { return !Proof.keepsMeaning(*Object); });
+  auto HasRunTimeSize = [](AllocaInst *Object) { return !isa<ConstantInt>(Object->getArraySize()); };
+  bool Resized = fixBoundedSizes(F, to_vector(make_filter_range(Objects, HasRunTimeSize)), FAM);
+  erase_if(Objects, HasRunTimeSize);
   BasicBlock::iterator Top = F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
   for (AllocaInst *Object : Objects) {
-    Object->moveBefore(Top);
+    if (!Object->getParent()->isEntryBlock() || Top->comesBefore(Object))
+      Object->moveBefore(Top);
     Object->dropLocation();
   }
+  if (Resized)
+    dropNeedlessStackSaves(F);
   return !Objects.empty();
 }
 
@@ -170,7 +174,7 @@ bool scratch_move_allocas(scratch_unit *Unit, scratch_spaces Spaces) {
   for (Function &F : Unit->M) {
     SmallVector<AllocaInst *> Objects = instructionsOf<AllocaInst>(F);
     erase_if(Objects, [&](AllocaInst *Object) { return Object->getAddressSpace() == Spaces.register_space; });
-    Changed |= hoist(F, Objects);
+    Changed |= hoist(F, Objects, Unit->FAM);
     for (AllocaInst *Object : Objects)
       if (Object->getAddressSpace() != Spaces.alloca_space)
         Casts.push_back(moveResult(*Object, Spaces.alloca_space));

@@ -4,6 +4,7 @@
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PassManager.h>
 
 namespace scratch::repair {
 
@@ -31,6 +32,11 @@ bool isAccessedThrough(const llvm::Use &Pointer);
 
 /// Points an intrinsic call whose operands changed type at the overload that takes them, if there is one.
 bool redeclare(llvm::IntrinsicInst &Call);
+
+/// Gives those of the allocas whose run-time size has a small bound a constant one. Returns whether there were any.
+bool fixBoundedSizes(llvm::Function &F, llvm::ArrayRef<llvm::AllocaInst *> Objects, llvm::FunctionAnalysisManager &FAM);
+/// Removes the saves and restores of the stack pointer, if it never moves.
+void dropNeedlessStackSaves(llvm::Function &F);
 
 /// The instructions of type `T` in `F`, as a list that survives changes to `F`.
 template <typename T> llvm::SmallVector<T *> instructionsOf(llvm::Function &F) {

@@ -110,6 +110,12 @@ impl Unit {
         unsafe { ffi::scratch_note_dynamic_shared(self.raw, shared_space) }
     }
 
+    /// Marks the objects of the vendor's library, whose functions have these prefixes. Returns whether the module changed.
+    pub fn note_library(&self, prefixes: &[String]) -> bool {
+        let texts: Vec<_> = prefixes.iter().map(|prefix| ffi::scratch_text::new(prefix)).collect();
+        unsafe { ffi::scratch_note_library(self.raw, ffi::scratch_texts { data: texts.as_ptr(), size: texts.len() }) }
+    }
+
     /// Gives `processor` to the functions that name none. Returns whether there were any.
     pub fn supply_processor(&self, processor: &str) -> bool {
         let lacking = self.definitions().filter(|&function| unsafe { attribute(function, "target-cpu") }.is_none());

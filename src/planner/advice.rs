@@ -61,7 +61,7 @@ impl<'a> Adviser<'a> {
             let placement = plan.placements[index];
             placement != Placement::Memory
                 && !placement.is_split()
-                && plan.guard == Guard::None
+                && (plan.guard == Guard::None || !placement.uses_shared())
                 && !misses(placement, remedy.setting.annotation_on(&self.facts.objects[index]))
         };
         self.remedies.iter().find(works).map(|remedy| remedy.advice.clone())
@@ -82,7 +82,9 @@ fn bounds_to_try(setting: &Setting) -> [Vec<(Bounds, String)>; 2] {
     for threads in halves.filter(|&threads| own.block_size.is_none_or(|bound| threads < bound)) {
         let bounds = Bounds { block_size: Some(threads), is_promised: false, ..own };
         if threads >= launched {
-            bounding.push((bounds, format!("add launch bounds of {threads} or less")));
+            let proviso =
+                if threads < LARGEST_BLOCK { format!(", if that is at most {threads}") } else { String::new() };
+            bounding.push((bounds, format!("give the kernel its block size as a launch bound{proviso}")));
         } else {
             shrinking.push((bounds, format!("launch blocks of at most {threads} threads, with bounds that say so")));
         }

@@ -83,6 +83,10 @@ pub struct Traits {
     pub is_vector_value: bool,
     /// The back end is seen to keep it in registers by itself, comparing each run-time offset with every word.
     pub is_promoted: bool,
+    /// It belongs to the vendor's device library.
+    pub is_library: bool,
+    /// Only a path that is almost never taken uses it: one that ends in a trap, or a library's slow path.
+    pub is_cold: bool,
 }
 
 /// One read or write. It starts at `first`, or a multiple of `stride` further on, up to `last`.

@@ -46,6 +46,14 @@ impl Explanation {
         Some(match object.traits.blocker? {
             Blocker::Volatile => Self::left("volatile", "it is accessed as volatile, which must stay a memory access")
                 .advising("drop `volatile`"),
+            Blocker::Call if by.ends_with("vprintf") => {
+                Self::left("printf", "it holds the arguments of a `printf`, which the driver reads from memory")
+                    .advising("leave the `printf` out of release builds, or print a text with no arguments")
+            }
+            Blocker::Call if by == "call" => {
+                Self::left("passed-to-call", "its address is passed to a call through a pointer, or to assembly")
+                    .advising("call the function by its name, or pass the values themselves")
+            }
             Blocker::Call => {
                 Self::left("passed-to-call", format!("its address is passed to `{by}`, which is not inlined"))
                     .advising("pass the values themselves, or a copy of the part that the callee needs")
@@ -94,7 +102,8 @@ pub fn explain(facts: &Facts, setting: &Setting, candidate: &Candidate) -> Vec<E
         if unmet.is_some() {
             outcome = Explanation { home: outcome.home, unmet, ..left() };
         }
-        let could_move = rejections.is_some_and(|why| why.private.min(why.shared) != Rejection::Unsuitable);
+        let could_move = setting.leaves_cold(object)
+            || rejections.is_some_and(|why| why.private.min(why.shared) != Rejection::Unsuitable);
         if could_move && (unmet.is_some() || (setting.advises && outcome.home.uses_scratch())) {
             outcome.advice = adviser.advise(index).or(outcome.advice);
         }
@@ -150,7 +159,8 @@ fn why_moved(object: &Object, placement: Placement, plan: &Plan, motive: &str) -
         }
         _ => (Home::Registers, "constant-offsets", "all its offsets are constant".into()),
     };
-    let (who, kept) = match plan.guard {
+    // Both copies of the code have the homes that need no shared memory.
+    let (who, kept) = match if placement.uses_shared() { plan.guard } else { Guard::None } {
         Guard::None => {
             let in_turns = if plan.turns > 1 && placement.is_in_shared() { " at a time" } else { "" };
             return Explanation::new(home, code, format!("{how}{in_turns}, {motive}"));
@@ -162,7 +172,7 @@ fn why_moved(object: &Object, placement: Placement, plan: &Plan, motive: &str) -
         Guard::Thread => (format!("a block's first {threads} threads"), "later threads"),
         Guard::Block => (format!("blocks of up to {threads} threads"), "larger blocks"),
     };
-    let reason = format!("larger blocks may launch, so its home is {} for {who}, and scratch for {kept}", home.name());
+    let reason = format!("larger blocks may launch, so it is in shared memory for {who}, and in scratch for {kept}");
     Explanation::new(Home::Split, "split-threads", reason)
 }
 
@@ -193,6 +203,14 @@ fn why_left(facts: &Facts, setting: &Setting, object: &Object, rejections: Optio
         _ => {}
     }
     let blocked = Explanation::blocked(object);
+    if setting.leaves_cold(object) && object.traits.is_library {
+        return Explanation::left(
+            "library",
+            "it belongs to a slow path of the device library, such as `sin` of a huge angle",
+        );
+    } else if setting.leaves_cold(object) {
+        return blocked.unwrap_or_else(|| Explanation::left("cold", "only a path that never returns uses it"));
+    }
     let Some(&Rejections { private, shared }) = rejections else {
         return blocked.unwrap_or_else(|| Explanation::left("planned", "the plan leaves it there"));
     };
@@ -262,7 +280,7 @@ fn why_frozen(frozen: Frozen) -> Explanation {
         ),
         Frozen::ByCallers(Callers::HaveRoom | Callers::Unbounded) => {
             unbounded("a kernel with no launch bound calls this function")
-                .advising("add launch bounds of 256 or less to that kernel")
+                .advising("give that kernel its block size as a launch bound, if that is at most 256")
         }
         Frozen::ByCallers(Callers::Limited) => Explanation::left(
             "caller-limit",

@@ -72,6 +72,11 @@ impl<'a> Setting<'a> {
         }
     }
 
+    /// Whether the object is too rarely used to be worth any register or shared memory, and nobody has asked to move it.
+    pub(crate) fn leaves_cold(&self, object: &Object) -> bool {
+        object.traits.is_cold && (self.policy, self.wish, self.annotation_on(object)) == (Policy::Speed, None, None)
+    }
+
     /// What the user asks of an object in this setting.
     pub(crate) fn annotation_on(&self, object: &Object) -> Option<Annotation> {
         match (self.role == Role::VgprLowering, object.traits.in_vgpr_space) {

@@ -8,6 +8,7 @@ mod loops;
 mod marks;
 mod measured;
 mod module;
+mod names;
 mod remarks;
 
 use crate::llvm::Unit;
@@ -71,7 +72,7 @@ impl<'a> Job<'a> {
         let setting = Setting::new(machine, &Options::default(), Role::VgprLowering);
         for function in placer.functions().into_iter().filter(|function| function.has_allocas_in(space)) {
             let (outcomes, rewritten) = place(&placer, function, &setting, None)?;
-            outcomes.insist(rewritten.map_or(function, |(function, _)| function));
+            outcomes.insist(rewritten.map_or(function, |(function, _)| function), &self.target.name);
         }
         placer.delete_unused();
         Ok(true)
@@ -85,10 +86,12 @@ impl<'a> Job<'a> {
         Ok(())
     }
 
-    /// Returns whether the module changed.
-    pub fn note_dynamic_shared(&self) -> bool {
+    /// Notes what placement needs to know and the optimiser would hide. Returns whether the module changed.
+    pub fn take_notes(&self) -> bool {
         let may_add = self.optimizing && self.options.policy != Some(Policy::Off) && self.machine().is_some();
-        may_add && self.target.address_spaces.shared.is_some_and(|space| self.unit.note_dynamic_shared(space))
+        let notes_shared =
+            || self.target.address_spaces.shared.is_some_and(|space| self.unit.note_dynamic_shared(space));
+        may_add && (notes_shared() | self.unit.note_library(&self.target.functions.library))
     }
 
     /// Absent if the target does not say how kernels are launched.

@@ -5,7 +5,8 @@
 use super::calls::{callers, reachable, reaching};
 use super::marks::Marks;
 use super::measured::keeps_callees;
-use super::remarks::Outcomes;
+use super::names::Sources;
+use super::remarks::{Audience, Outcomes, tell_of_recursion};
 use super::{Job, SPENT, place, spent_by};
 use crate::llvm::placement::{Function, Layout, Placer};
 use crate::options::Policy;
@@ -139,6 +140,8 @@ impl Promotion<'_> {
         let (in_use, marks) =
             (reachable(placer, functions.iter().copied().filter(is_root)), Marks::new(self.job, placer));
         let (mut counts, mut reports) = ([0, 0], Vec::new());
+        let is_read = self.job.reports || self.job.options.deny == Some(true) || self.job.unit.wants_remarks();
+        let mut audience = Audience { target: &self.job.target.name, sources: is_read.then(Sources::default) };
         for function in functions {
             let count = &mut counts[usize::from(function.is_kernel())];
             let outcomes = self.outcomes.remove(&(function.is_kernel(), *count));
@@ -148,7 +151,10 @@ impl Promotion<'_> {
                 marks.set(placer, function);
             }
             let deny = self.job.options.deny == Some(true) && (is_library || in_use.contains(&function));
-            reports.push(outcomes.tell(function, &placer.callees(function), deny));
+            reports.push(outcomes.tell(function, &placer.callees(function), deny, &mut audience));
+            if placer.is_recursive(function) {
+                tell_of_recursion(function, audience.target);
+            }
         }
         reports
     }

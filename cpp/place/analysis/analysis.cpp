@@ -104,12 +104,17 @@ void scratch_analysis::analyse() {
   }
   Profile.Frequency = estimateFrequencies(*Body, Blocks, Objects, SE, Target.tuning, Placer.FAM);
   Profile.Uniformity = estimateUniformity(*Body, Blocks, Placer.FAM, Target);
+  Profile.DeadEnds = findDeadEnds(Blocks);
   Facts.workload = estimateWorkload(Blocks, Profile, SE, Target);
   if (isKernel(*Body)) {
     std::vector<BasicBlock *> Outside = blocksOutsideColdRegion(Blocks, Objects, Profile, Placer.FAM);
     Facts.has_cold_region = !Outside.empty();
     Facts.without_cold_region = estimateWorkload(Outside, Profile, SE, Target);
   }
+  // A cap on the kernel's registers then binds its callees too.
+  if (isKernel(*Body) && !Facts.surroundings.unknown_registers && !Target.scalar_file)
+    for (Function *Callee : Placer.summary(*Body).Callees)
+      Profile.CalleeWords[Callee] = Placer.liveWords(*Callee);
   estimateLiveWords(Blocks, Profile, LI, Target, Facts.workload);
 
   findLifetimes(Blocks, Objects, Target);
@@ -125,7 +130,8 @@ void scratch_analysis::analyse() {
 }
 
 scratch_variable scratch_analysis::publish(const Description &Variable) {
-  return {toText(StringSaver(Arena).save(Variable.Name)), handleOf(Variable.Location), Variable.Bytes};
+  return {toText(StringSaver(Arena).save(Variable.Name)), handleOf(Variable.Location), handleOf(Variable.Mention),
+          Variable.Bytes};
 }
 
 scratch_object scratch_analysis::publish(const Object &Obj, const Profile &Profile) {
@@ -162,6 +168,9 @@ scratch_object scratch_analysis::publish(const Object &Obj, const Profile &Profi
   Traits.escapes = Obj.Escapes;
   Traits.can_change_space = Obj.hasLayout() && !Obj.PinnedToSpace;
   Traits.in_vgpr_space = First.getAddressSpace() == Placer.Target.vgpr_space;
+  Traits.is_library = all_of(Obj.Variables, [](const Variable &V) { return V.Alloca->hasMetadata(LibraryMark); });
+  auto IsInDeadEnd = [&](const Access &A) { return Profile.DeadEnds.contains(A.Inst->getParent()); };
+  Traits.is_cold = Traits.is_library || (!Obj.Accesses.empty() && all_of(Obj.Accesses, IsInDeadEnd));
   Result.variables = keep<scratch_variable>(Variables);
   Result.accesses = keep<scratch_access>(Accesses);
   Result.access_count = Accesses.size();

@@ -15,6 +15,7 @@ struct Description {
   std::string Name;
   const llvm::DILocation *Location = nullptr;
   uint64_t Bytes = UINT64_MAX;
+  const llvm::DILocation *Mention = nullptr;
 };
 
 Description describe(llvm::AllocaInst &Alloca);

@@ -71,3 +71,17 @@ std::vector<BasicBlock *> scratch::blocksOutsideColdRegion(BlockOrder Blocks, Ar
   auto Writes = [](BasicBlock *Block) { return any_of(*Block, IsaPred<StoreInst, AtomicRMWInst>); };
   return any_of(Outside, Writes) ? Outside : std::vector<BasicBlock *>();
 }
+
+DenseSet<const BasicBlock *> scratch::findDeadEnds(BlockOrder Blocks) {
+  SmallSetVector<const BasicBlock *, 32> Returning;
+  for (const BasicBlock *Block : Blocks)
+    if (isa<ReturnInst>(Block->getTerminator()))
+      Returning.insert(Block);
+  for (size_t Next = 0; Next < Returning.size(); ++Next)
+    insertAll(Returning, predecessors(Returning[Next]));
+  DenseSet<const BasicBlock *> DeadEnds;
+  for (const BasicBlock *Block : Blocks)
+    if (!Returning.empty() && !Returning.contains(Block))
+      DeadEnds.insert(Block);
+  return DeadEnds;
+}

@@ -49,10 +49,33 @@ const DILocation *earliestUse(AllocaInst &Alloca) {
   return Earliest ? Earliest->getDebugLoc().get() : nullptr;
 }
 
+/// The first place after its declaration at which an instruction of the same function takes its address.
+const DILocation *firstMention(const AllocaInst &Alloca, const DILocation &Declared) {
+  auto Position = [](const DILocation *At) { return std::pair(At->getLine(), At->getColumn()); };
+  const DILocation *First = nullptr;
+  for (SmallVector<const Value *> Pending{&Alloca}; !Pending.empty();)
+    for (const User *U : Pending.pop_back_val()->users()) {
+      const DILocation *At = cast<Instruction>(U)->getDebugLoc();
+      if (isa<AddrSpaceCastInst>(U))
+        Pending.push_back(U);
+      else if (At && !isa<LifetimeIntrinsic>(U) && At->getInlinedAt() == Declared.getInlinedAt() &&
+               Position(At) > Position(&Declared) && (!First || Position(At) < Position(First)))
+        First = At;
+    }
+  return First;
+}
+
+/// Without the `.i` that each inlining adds, and the number that keeps copies apart.
+StringRef sourceName(StringRef Name) {
+  for (StringRef Stem = Name; (Stem = Stem.rtrim("0123456789")).consume_back(".i");)
+    Name = Stem;
+  return Name;
+}
+
 } // namespace
 
 Description scratch::describe(AllocaInst &Alloca) {
-  Description Result{Alloca.getName().str()};
+  Description Result{sourceName(Alloca.getName()).str()};
   if (auto Size = Alloca.getAllocationSize(Alloca.getDataLayout()); Size && Size->isFixed())
     Result.Bytes = Size->getFixedValue();
   const DbgVariableRecord *Record = findRecord(Alloca);
@@ -65,6 +88,8 @@ Description scratch::describe(AllocaInst &Alloca) {
     Result.Location = DILocation::get(Alloca.getContext(), Source->getLine(), Column, Source->getScope());
   } else {
     Result.Location = earliestUse(Alloca);
+    if (Result.Location && Result.Name.empty())
+      Result.Mention = firstMention(Alloca, *Result.Location);
   }
   return Result;
 }

@@ -44,6 +44,21 @@ void findOffsetRanges(Object &Obj, llvm::ScalarEvolution *SE);
 /// Finds out whether the object mostly holds constants or a kernel argument.
 void findOrigin(Object &Obj, const scratch_target &Target);
 
+/// The loads and stores of pointers in a function's objects, for as long as the function does not change.
+class PointerSlots {
+public:
+  PointerSlots(llvm::Function &F, scratch_placer &Placer);
+
+  bool contains(const llvm::Instruction &Inst) const { return Slots.contains(&Inst); }
+  /// Adds the stores whose pointer a load may read, or the loads that may read a store's. Returns whether nothing else
+  /// can write or read those bytes.
+  bool findPartners(llvm::Instruction &Inst, llvm::SmallVectorImpl<llvm::Instruction *> &Into) const;
+
+private:
+  std::vector<Object> Objects;
+  llvm::DenseMap<const llvm::Instruction *, std::pair<const Object *, const Access *>> Slots;
+};
+
 scratch_annotation joinAnnotations(scratch_annotation A, scratch_annotation B);
 /// What an annotation's text asks for.
 scratch_annotation annotationIn(const llvm::Value *Text);
@@ -63,15 +78,20 @@ Uniformities estimateUniformity(llvm::Function &F, BlockOrder Blocks, llvm::Func
 struct Profile {
   Frequencies Frequency;
   Uniformities Uniformity;
+  llvm::DenseSet<const llvm::BasicBlock *> DeadEnds;
   /// Pointers into the function's objects.
   llvm::DenseSet<const llvm::Value *> Private;
   /// Loads from them at constant offsets.
   llvm::DenseSet<const llvm::Value *> FixedLoads;
+  /// The words that are live in each callee, besides the caller's.
+  llvm::DenseMap<const llvm::Function *, unsigned> CalleeWords;
 };
 
 /// The blocks outside a cold region that holds all of the objects' accesses. Empty if there is no such cold region.
 std::vector<llvm::BasicBlock *> blocksOutsideColdRegion(BlockOrder Blocks, llvm::ArrayRef<Object> Objects,
                                                         const Profile &Facts, llvm::FunctionAnalysisManager &FAM);
+/// The blocks that lead to no return, in a function that has one: the ways to a trap or a panic.
+llvm::DenseSet<const llvm::BasicBlock *> findDeadEnds(BlockOrder Blocks);
 scratch_workload estimateWorkload(BlockOrder Blocks, const Profile &Facts, llvm::ScalarEvolution *SE,
                                   const scratch_target &Target);
 void estimateLiveWords(BlockOrder Blocks, const Profile &Facts, const llvm::LoopInfo &LI, const scratch_target &Target,

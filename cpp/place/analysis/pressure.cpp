@@ -98,6 +98,12 @@ void scratch::estimateLiveWords(BlockOrder Blocks, const Profile &Facts, const L
     int Words = wordsOf(I, Facts, Target);
     Change[At] += Words;
     Change[End] -= Words;
+    if (auto *Call = dyn_cast<CallBase>(&I); Call && At > 0)
+      for (std::vector<int64_t> *Changes : {&Change, &OtherChange}) {
+        unsigned Inside = Facts.CalleeWords.lookup(Call->getCalledFunction());
+        (*Changes)[At - 1] += Inside;
+        (*Changes)[At] -= Inside;
+      }
     if (!Facts.FixedLoads.contains(&I)) {
       OtherChange[At] += Words;
       OtherChange[End] -= Words;

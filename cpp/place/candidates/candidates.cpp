@@ -9,6 +9,7 @@
 
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Scalar/EarlyCSE.h>
 #include <llvm/Transforms/Scalar/InstSimplifyPass.h>
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -123,6 +124,29 @@ uint32_t instructionsBelow(Function &F, scratch_placer &Placer) {
   return Size;
 }
 
+/// Brings the uses of F's objects into view. Returns whether it found any to bring.
+bool exposeUses(Function &F, scratch_placer &Placer, IndirectCalls &Indirect, unsigned Growth, bool EveryCall,
+                std::vector<Description> &Dissolved) {
+  // Each step can show more for the others, as when a struct of pointers is split.
+  constexpr unsigned MostRounds = 6;
+  for (unsigned Round = 0; Round < MostRounds; ++Round) {
+    bool Changed = Indirect.promote([&](CallBase &Call) { return EveryCall || passesObject(Call); }, Growth);
+    Placer.forget(F);
+    if (Changed || Round > 0 || hasCallsToInline(F, Placer, Growth, EveryCall))
+      Changed |= inlineCalls(F, Placer, Growth, EveryCall, Dissolved);
+    if (!Changed && storesObjectPointers(F)) {
+      // This forwards a pointer that is stored over earlier contents, which offsets alone cannot tell.
+      runPass(EarlyCSEPass(/*UseMemorySSA=*/true), F, Placer.FAM);
+      Changed = storeOffsets(F, Placer);
+    }
+    if (!Changed)
+      return Round > 0;
+    dissolve(F, Placer, Dissolved);
+    runPass(InstSimplifyPass(), F, Placer.FAM);
+  }
+  return true;
+}
+
 /// A block whose address is taken cannot be copied.
 bool canCopyBody(Function &F) {
   return none_of(F, [](BasicBlock &Block) { return Block.hasAddressTaken(); });
@@ -154,20 +178,26 @@ scratch_analysis *scratch_analysis_inlined(scratch_analysis *Base, uint32_t Grow
   // The back end compiles each callee once anyway.
   if (EveryCall)
     Growth = SaturatingAdd(Growth, instructionsBelow(*Base->Original, Placer));
-  if (!canCopyBody(*Base->Body) || !hasCallsToInline(*Base->Body, Placer, Growth, EveryCall))
+  Function &Body = *Base->Body;
+  if (!canCopyBody(Body) ||
+      !(hasCallsToInline(Body, Placer, Growth, EveryCall) || hasIndirectCalls(Body) || storesObjectPointers(Body)))
     return nullptr;
-  ValueToValueMapTy Map;
-  // From the original, since SROA would undo what the base analysis has exposed.
-  Function &Copy = copyOf(*Base->Original, Map);
-  exposeArgumentCopies(Copy);
-  std::vector<Description> Dissolved;
-  // Splitting a struct of pointers can show that further calls receive objects.
-  constexpr unsigned MostRounds = 4;
-  for (unsigned Round = 0; Round < MostRounds && inlineCalls(Copy, Placer, Growth, EveryCall, Dissolved); ++Round) {
-    dissolve(Copy, Placer, Dissolved);
-    runPass(InstSimplifyPass(), Copy, Placer.FAM);
+  for (bool Assumes : {true, false}) {
+    ValueToValueMapTy Map;
+    // From the original, since SROA would undo what the base analysis has exposed.
+    Function &Copy = copyOf(*Base->Original, Map);
+    exposeArgumentCopies(Copy);
+    std::vector<Description> Dissolved;
+    IndirectCalls Indirect(Copy, Placer, Assumes);
+    bool Changed = exposeUses(Copy, Placer, Indirect, Growth, EveryCall, Dissolved);
+    if (Changed && Indirect.prove())
+      return analyseCandidate(Placer, *Base->Original, Copy, std::move(Dissolved));
+    Placer.forget(Copy);
+    Copy.eraseFromParent();
+    if (!Changed)
+      break;
   }
-  return analyseCandidate(Placer, *Base->Original, Copy, std::move(Dissolved));
+  return nullptr;
 }
 
 scratch_analysis *scratch::analyseChanged(scratch_analysis &Base,

@@ -35,11 +35,43 @@ void exposeArgumentCopies(llvm::Function &F);
 /// The bytes that the call passes by value from memory other than an object, such as a kernel argument.
 uint64_t bytesPassedOn(const llvm::CallBase &Call);
 
+bool passesObject(const llvm::CallBase &Call);
 /// Whether inlining would show more of the objects in F or below it.
 bool hasCallsToInline(llvm::Function &F, scratch_placer &Placer, unsigned Growth, bool EveryCall);
 /// Takes what it adds from Growth, and notes the copies of arguments that go. Returns whether it inlined anything.
 bool inlineCalls(llvm::Function &F, scratch_placer &Placer, unsigned &Growth, bool EveryCall,
                  std::vector<Description> &Dissolved);
+
+bool hasIndirectCalls(llvm::Function &F);
+
+/// Makes a candidate's calls through pointers direct. The result only counts once it is proved.
+class IndirectCalls {
+public:
+  /// With Assumes, callees are taken to leave the pointers in private objects alone.
+  IndirectCalls(llvm::Function &F, scratch_placer &Placer, bool Assumes) : F(F), Placer(Placer), Assumes(Assumes) {}
+
+  /// Returns whether there were any such calls, whose callees add up to no more than Growth.
+  bool promote(llvm::function_ref<bool(llvm::CallBase &)> IsWanted, unsigned Growth);
+  /// Returns whether no call can reach a function that was left out.
+  bool prove();
+
+private:
+  /// The instruction that is given the pointer if it is none of the callees.
+  struct Claim {
+    llvm::WeakVH Trap;
+    llvm::SmallVector<llvm::Function *> Callees;
+  };
+
+  llvm::Function &F;
+  scratch_placer &Placer;
+  bool Assumes;
+  llvm::SmallVector<Claim, 2> Claims;
+};
+
+/// Whether a pointer into an object is stored, or put in a vector.
+bool storesObjectPointers(llvm::Function &F);
+/// Keeps offsets in place of such pointers where all that reads them is known. Returns whether it changed any.
+bool storeOffsets(llvm::Function &F, scratch_placer &Placer);
 
 /// Unrolls the loops that make offsets into these allocas constant. Returns whether there were any.
 bool unrollLoops(llvm::Function &F, scratch_placer &Placer, llvm::ArrayRef<llvm::Value *> Allocas, unsigned Growth);

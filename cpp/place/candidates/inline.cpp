@@ -19,15 +19,6 @@ using namespace scratch;
 
 namespace {
 
-bool passesObject(const CallBase &Call) {
-  return Call.hasByValArgument() || any_of(Call.args(), [](const Value *Arg) {
-           SmallVector<const Value *, 4> Objects;
-           if (Arg->getType()->isPointerTy())
-             getUnderlyingObjects(Arg, Objects);
-           return any_of(Objects, IsaPred<AllocaInst>);
-         });
-}
-
 bool isWorthInlining(CallBase &Call, scratch_placer &Placer, unsigned Growth, bool EveryCall) {
   Function *Callee = Call.getCalledFunction();
   if (!Callee || Callee->isDeclaration())
@@ -47,6 +38,9 @@ bool isWorthInlining(CallBase &Call, scratch_placer &Placer, unsigned Growth, bo
          isInlineViable(*Callee).isSuccess();
 }
 
+/// A library keeps only its slow paths out of line.
+bool callsLibrary(const CallBase &Call) { return Call.getCalledFunction()->hasMetadata(LibraryMark); }
+
 SmallVector<CallBase *> callsIn(Function &F) {
   SmallVector<CallBase *> Calls;
   for (Instruction &I : instructions(F))
@@ -57,6 +51,15 @@ SmallVector<CallBase *> callsIn(Function &F) {
 
 } // namespace
 
+bool scratch::passesObject(const CallBase &Call) {
+  return Call.hasByValArgument() || any_of(Call.args(), [](const Value *Arg) {
+           SmallVector<const Value *, 4> Objects;
+           if (Arg->getType()->isPointerTy())
+             getUnderlyingObjects(Arg, Objects);
+           return any_of(Objects, IsaPred<AllocaInst>);
+         });
+}
+
 bool scratch::hasCallsToInline(Function &F, scratch_placer &Placer, unsigned Growth, bool EveryCall) {
   if (Placer.summary(F).Callees.empty())
     return false;
@@ -64,7 +67,7 @@ bool scratch::hasCallsToInline(Function &F, scratch_placer &Placer, unsigned Gro
   // An object is only freed if all the calls that it reaches go, so a start that cannot be finished is wasted.
   uint64_t Needed = 0;
   for (CallBase *Call : Calls)
-    if (isWorthInlining(*Call, Placer, Growth, /*EveryCall=*/false))
+    if (isWorthInlining(*Call, Placer, Growth, /*EveryCall=*/false) && (EveryCall || !callsLibrary(*Call)))
       Needed += Placer.summary(*Call->getCalledFunction()).Size;
   return Needed != 0 && (EveryCall || Needed <= Growth);
 }
@@ -78,7 +81,7 @@ bool scratch::inlineCalls(Function &F, scratch_placer &Placer, unsigned &Growth,
     // From the last call up, since inlining moves all that follows the call to a new block.
     while (!Pending.empty()) {
       CallBase &Call = *Pending.pop_back_val();
-      if (!isWorthInlining(Call, Placer, Growth, Others))
+      if (!isWorthInlining(Call, Placer, Growth, Others) || (!EveryCall && callsLibrary(Call)))
         continue;
       unsigned Size = Placer.summary(*Call.getCalledFunction()).Size;
       // For any other callee, inlining makes the copy an alloca.

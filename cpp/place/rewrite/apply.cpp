@@ -21,6 +21,8 @@
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include <deque>
+
 using namespace llvm;
 using namespace scratch;
 
@@ -123,7 +125,11 @@ private:
         for (const Variable &V : Obj.Variables)
           if (!isSplit(P))
             Moving.push_back(V.Alloca);
-      Code = addFallback(*F, Moving, Plan, Target).getIterator();
+      ValueToValueMapTy Map;
+      Code = addFallback(*F, Moving, Plan, Target, Map).getIterator();
+      for (auto [Obj, P] : zip(Analysis.Objects, Placements))
+        if (P.form != SCRATCH_FORM_MEMORY && !isInShared(P))
+          Moved.emplace_back(InFallback.emplace_back(copyIn(Map, Obj)), P);
     } else if (Plan.turns > 1) {
       Entry.splitBasicBlock(Code);
       takeTurns(*Entry.getTerminator(), SmallVector<BasicBlock *>(make_pointer_range(drop_begin(*F))), Plan, Target);
@@ -244,6 +250,8 @@ private:
   const scratch_plan &Plan;
   ArrayRef<scratch_placement> Placements;
   std::vector<std::pair<Object &, const scratch_placement &>> Moved;
+  /// The guard's second copy of the objects that need no shared memory.
+  std::deque<Object> InFallback;
   Function *F;
   MapVector<Argument *, Instruction *> ArgumentAddresses;
   bool NeedsCleanUp = false;

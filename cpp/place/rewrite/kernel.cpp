@@ -2,7 +2,7 @@
 //
 //   entry: body    =>    entry:    br (thread < 128), placed, original
 //                        placed:   body, with the new homes
-//                        original: body, as it was
+//                        original: body, with scratch in place of shared memory
 //
 // Each thread runs one copy from start to end, and each copy has objects of its own. Where threads wait for each other,
 // the test is on the block's size, so that they all run the same copy.
@@ -17,10 +17,9 @@ using namespace llvm;
 using namespace scratch;
 
 Instruction &scratch::addFallback(Function &Kernel, ArrayRef<AllocaInst *> Moving, const scratch_plan &Plan,
-                                  const scratch_target &Target) {
+                                  const scratch_target &Target, ValueToValueMapTy &Map) {
   BasicBlock &Entry = Kernel.getEntryBlock();
   BasicBlock *Placed = Entry.splitBasicBlock(Entry.getFirstNonPHIOrDbgOrAlloca(), "scratch.placed");
-  ValueToValueMapTy Map;
   for (AllocaInst *Alloca : Moving) {
     Instruction *Copy = Alloca->clone();
     Copy->insertBefore(Alloca->getIterator());
@@ -46,6 +45,22 @@ Instruction &scratch::addFallback(Function &Kernel, ArrayRef<AllocaInst *> Movin
   B.CreateCondBr(Fits, Placed, Original);
   Jump->eraseFromParent();
   return Placed->front();
+}
+
+Object scratch::copyIn(const ValueToValueMapTy &Map, Object Obj) {
+  auto Remap = [&](auto *&Old) { Old = cast<std::remove_reference_t<decltype(*Old)>>(Map.lookup(Old)); };
+  Obj.Numbers.clear();
+  for (auto [Number, V] : enumerate(Obj.Variables)) {
+    Remap(V.Alloca);
+    V.Alloca->setMetadata(RemainderMark, nullptr);
+    Obj.Numbers[V.Alloca] = Number;
+  }
+  for_each(Obj.Pointers, Remap);
+  for_each(Obj.Observers, Remap);
+  for_each(Obj.Markers, Remap);
+  for (Access &A : Obj.Accesses)
+    Remap(A.Inst);
+  return Obj;
 }
 
 Function &scratch::passByAddress(Function &Kernel, const MapVector<Argument *, Instruction *> &Addresses,

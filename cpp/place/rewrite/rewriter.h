@@ -11,6 +11,7 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/ValueHandle.h>
+#include <llvm/Transforms/Utils/ValueMapper.h>
 
 namespace scratch {
 
@@ -89,7 +90,9 @@ void dropDebugInfo(const Object &Obj);
 /// Makes a copy of the kernel's code for the threads that the plan has no shared memory for. The copy uses the same
 /// allocas, but for those in Moving, of which it gets its own. Returns the first instruction of the original code.
 llvm::Instruction &addFallback(llvm::Function &Kernel, llvm::ArrayRef<llvm::AllocaInst *> Moving,
-                               const scratch_plan &Plan, const scratch_target &Target);
+                               const scratch_plan &Plan, const scratch_target &Target, llvm::ValueToValueMapTy &Map);
+/// The same rewritable object in that copy, so that it can be given a home there too.
+Object copyIn(const llvm::ValueToValueMapTy &Map, Object Obj);
 
 /// Makes each group of a block's threads wait at Start until the group before it has run the Placed blocks. Returns
 /// whether the thread has shared memory from then on.

@@ -1,5 +1,6 @@
 // Memory keeps its bytes and changes only its declared type. Addresses into it become byte offsets, computed from the
-// old types, so that they cannot move.
+// old types, so that they cannot move. SPIR-V has no array of no elements either, so private memory that holds one
+// becomes bytes in the same way.
 
 #include "../support.h"
 #include "steps.h"
@@ -121,7 +122,7 @@ private:
     if (auto *Call = dyn_cast<CallBase>(&I)) {
       Call->setAttributes(retyped(Call->getAttributes(), Call->arg_size()));
     } else if (auto *Object = dyn_cast<AllocaInst>(&I); Object && hasStorage(Object->getAllocatedType())) {
-      Object->setAllocatedType(Types.storage(Object->getAllocatedType()));
+      Object->setAllocatedType(storage(Object->getAllocatedType()));
       Changed = true;
     } else if (auto *Address = dyn_cast<GetElementPtrInst>(&I);
                Address && hasStorage(Address->getSourceElementType())) {
@@ -133,17 +134,34 @@ private:
     }
   }
 
-  bool hasStorage(Type *Old) { return Types.isWide(Old) && Types.storage(Old) != Old; }
+  bool hasEmptyArray(Type *Checked) {
+    if (!Checked->isAggregateType() || !Checked->isSized() || Checked->isScalableTy())
+      return false;
+    if (auto Known = Emptiness.find(Checked); Known != Emptiness.end())
+      return Known->second;
+    bool Result = (Checked->isArrayTy() && Checked->getArrayNumElements() == 0) ||
+                  any_of(Checked->subtypes(), [&](Type *Inner) { return hasEmptyArray(Inner); });
+    return Emptiness[Checked] = Result;
+  }
+
+  Type *storage(Type *Old) {
+    if (hasEmptyArray(Old))
+      return ArrayType::get(Type::getInt8Ty(M.getContext()), std::max<uint64_t>(DL.getTypeAllocSize(Old), 1));
+    return Types.isWide(Old) ? Types.storage(Old) : Old;
+  }
+
+  bool hasStorage(Type *Old) { return storage(Old) != Old; }
 
   AttributeList retyped(AttributeList Attributes, unsigned Count) {
     LLVMContext &Context = M.getContext();
     for (unsigned Index = 0; Index < Count; ++Index)
       for (Attribute Typed : Attributes.getParamAttrs(Index)) {
-        if (!Typed.isTypeAttribute() || !hasStorage(Typed.getValueAsType()))
+        if (!Typed.isTypeAttribute() || !hasStorage(Typed.getValueAsType()) ||
+            DL.getTypeAllocSize(Typed.getValueAsType()).isZero())
           continue;
         Type *Old = Typed.getValueAsType();
         Attributes = Attributes.replaceAttributeTypeAtIndex(Context, AttributeList::FirstArgIndex + Index,
-                                                            Typed.getKindAsEnum(), Types.storage(Old));
+                                                            Typed.getKindAsEnum(), storage(Old));
         // Where no alignment is stated, the type gives it.
         if (!Attributes.getParamAlignment(Index) && !Typed.hasAttribute(Attribute::ElementType))
           Attributes = Attributes.addParamAttribute(Context, Index,
@@ -157,6 +175,7 @@ private:
   const DataLayout &DL;
   WideTypes &Types;
   DenseMap<Constant *, Constant *> Folded;
+  DenseMap<Type *, bool> Emptiness;
   /// Wide expressions that only instructions can compute.
   SmallVector<Constant *> Unfolded;
   bool Changed = false;

@@ -18,6 +18,8 @@ pub struct Findings {
     pub facts: Facts,
     /// Where to point for each variable: those of the objects, in order, and then the dissolved ones.
     pub spots: Vec<Spot>,
+    /// Where the source may have the name of each variable that has none.
+    pub mentions: Vec<Spot>,
     /// Whether `scratch-batch-loops` has already made the code what placement needs.
     pub is_reshaped: bool,
 }

@@ -28,10 +28,11 @@ macro_rules! renamed {
 /// # Safety
 /// `raw`'s lists and texts are valid.
 pub unsafe fn findings(raw: &scratch_facts) -> Findings {
-    let mut spots = Vec::new();
+    let (mut spots, mut mentions) = (Vec::new(), Vec::new());
     let mut variables = |data, count, fallback: Spot| -> Vec<_> {
         let variable = |raw: &scratch_variable| {
             spots.push(Spot(raw.location).or(fallback));
+            mentions.push(Spot(raw.mention));
             let name = unsafe { raw.name.read() }.into_owned();
             Variable {
                 name,
@@ -59,13 +60,13 @@ pub unsafe fn findings(raw: &scratch_facts) -> Findings {
         measured_registers: None,
         is_out_of_registers: false,
     };
-    Findings { facts, spots, is_reshaped: raw.is_reshaped }
+    Findings { facts, spots, mentions, is_reshaped: raw.is_reshaped }
 }
 
 fn traits(raw: &scratch_traits) -> Traits {
     copied!(raw => Traits {
         bytes, alignment, written_words, stack_colour, live_across_call, has_volatile, escapes, can_change_space,
-        fits_vgpr_space, in_vgpr_space, is_vector_value;
+        fits_vgpr_space, in_vgpr_space, is_vector_value, is_library, is_cold;
         granule: None,
         is_promoted: false,
         blocker: renamed!(raw.blocker, scratch_blocker => Blocker:

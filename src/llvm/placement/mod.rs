@@ -87,6 +87,10 @@ impl<'a> Placer<'a> {
         self.unit.definitions().map(|raw| unsafe { Function::new(raw) }).collect()
     }
 
+    pub fn is_recursive(&self, function: Function) -> bool {
+        unsafe { ffi::scratch_is_recursive(self.raw, function.raw) }
+    }
+
     pub fn needs_analysis(&self, function: Function) -> bool {
         unsafe { ffi::scratch_needs_analysis(self.raw, function.raw) }
     }

@@ -59,7 +59,7 @@ impl Menu {
         let annotation = setting.annotation_on(object);
         let is_left = match annotation {
             Some(annotation) => matches!(annotation, Annotation::Leave | Annotation::Conflicting),
-            None => setting.wish == Some(Wish::Memory),
+            None => setting.wish == Some(Wish::Memory) || setting.leaves_cold(object),
         };
         if !is_left {
             let mut placements = homes::private_placements(setting, object);

@@ -67,8 +67,9 @@ fn pays(change: Change, incumbent: Entry, challenger: Entry, setting: &Setting) 
         Change::Placing => new.repays_turns && (new.is_free || new.gain >= machine.costs.least_gain),
         // The time spent in callees is not in the facts, so the two are compared by what leaves scratch.
         Change::Inlining => {
+            let gains_slab = left_bytes(challenger) < left_bytes(incumbent) && new.plan.moves_anything();
             left_bytes(challenger) <= left_bytes(incumbent)
-                && freed_bytes(challenger) > freed_bytes(incumbent)
+                && (freed_bytes(challenger) > freed_bytes(incumbent) || gains_slab)
                 && new.has_spare_registers
         }
         // Trip counts are guessed before unrolling and known after, so the two gains are only roughly comparable. But
@@ -84,7 +85,7 @@ fn pays(change: Change, incumbent: Entry, challenger: Entry, setting: &Setting) 
 
 impl Candidate {
     /// Whether inlining could free anything: some object is in scratch here or in a callee, or only has a slab because
-    /// a call receives it.
+    /// a call receives it or its address is stored.
     pub fn could_gain_by_inlining(&self, facts: &Facts) -> bool {
         left_bytes((facts, self)) > 0 || passed_slab_bytes((facts, self)) > 0
     }
@@ -103,7 +104,8 @@ fn left_bytes((facts, candidate): Entry) -> u64 {
 
 fn passed_slab_bytes((facts, candidate): Entry) -> u64 {
     bytes_where(facts, |index| {
-        candidate.plan.moves(index) && facts.objects[index].traits.blocker == Some(Blocker::Call)
+        candidate.plan.moves(index)
+            && matches!(facts.objects[index].traits.blocker, Some(Blocker::Call | Blocker::Escape))
     })
 }
 

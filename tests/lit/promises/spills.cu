@@ -5,7 +5,7 @@
 // RUN: %cuda %s -DBOUND='BOUNDS(128)' | %{assemble} 2>&1 | FileCheck %s --check-prefixes=CHECK,BOUND
 // BOUND: {{ }}0 bytes stack frame
 // CHECK: {{ }}0 bytes spill stores
-// WHY: could make it spill; help: add launch bounds
+// WHY: could make it spill; help: give the kernel its block size as a launch bound
 #include "Inputs/gpu.h"
 #ifndef BOUND
 #define BOUND

@@ -22,6 +22,9 @@ struct Recipe {
     root: PathBuf,
     /// A unit's file; `{}` stands for its name.
     source: String,
+    /// Whether it is C++ rather than OpenCL C.
+    #[serde(default)]
+    cpp: bool,
     flags: String,
     #[serde(default)]
     target_flags: BTreeMap<String, String>,
@@ -44,6 +47,8 @@ enum Unit {
 struct OpenCl {
     packages: Vec<String>,
     flags: String,
+    c_flags: String,
+    cpp_flags: String,
     target_flags: BTreeMap<String, String>,
     libraries: BTreeMap<String, Vec<PathBuf>>,
 }
@@ -98,7 +103,8 @@ fn build(recipe: &Recipe, output: &Path, jobs: Jobs) -> Result<()> {
         };
         let mut clang = tools::clang();
         clang.current_dir(tree.join(&recipe.root)).arg("-I").arg(recipes_folder());
-        let layers = [Some(&opencl.flags), opencl.target_flags.get(target), Some(&recipe.flags)];
+        let language = if recipe.cpp { &opencl.cpp_flags } else { &opencl.c_flags };
+        let layers = [Some(&opencl.flags), Some(language), opencl.target_flags.get(target), Some(&recipe.flags)];
         for flags in layers.into_iter().chain([recipe.target_flags.get(target), flags]).flatten() {
             clang.args(shlex::split(flags).with_context(|| format!("unbalanced quotes in `{flags}`"))?);
         }
