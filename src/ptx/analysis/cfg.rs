@@ -89,23 +89,32 @@ impl Cfg {
         (self.blocks[block].successors.len() == 2 && function.instructions[last].name == "bra").then_some(last)
     }
 
-    /// By the iteration of Cooper, Harvey and Kennedy.
+    /// By the iteration of Cooper, Harvey and Kennedy. Forward edges alone settle it unless a loop has two entries.
     fn find_dominators(&mut self) {
-        let mut is_first_pass = true;
-        loop {
-            let mut changed = false;
-            for index in 1..self.blocks.len() {
-                // Latest first, so that each walk up the tree goes on from where the last one stopped.
-                let known =
-                    self.blocks[index].predecessors.iter().rev().filter(|&&from| from < index || !is_first_pass);
-                let dominator = known.copied().reduce(|a, b| self.common_dominator(a, b)).unwrap_or(0);
-                changed |= std::mem::replace(&mut self.blocks[index].dominator, dominator) != dominator;
-            }
-            if !changed && !is_first_pass {
-                break;
-            }
-            is_first_pass = false;
+        self.improve_dominators(|from, to| from < to);
+        self.number_subtrees();
+        let is_settled =
+            |(to, block): (usize, &Block)| block.predecessors.iter().all(|&it| it < to || self.dominates(to, it));
+        if !self.blocks.iter().enumerate().all(is_settled) {
+            while self.improve_dominators(|_, _| true) {}
+            self.number_subtrees();
         }
+    }
+
+    /// Returns whether any changed.
+    fn improve_dominators(&mut self, counts: fn(usize, usize) -> bool) -> bool {
+        let mut changed = false;
+        for index in 1..self.blocks.len() {
+            // Latest first, so that each walk up the tree goes on from where the last one stopped.
+            let known = self.blocks[index].predecessors.iter().rev().copied().filter(|&from| counts(from, index));
+            let dominator = known.reduce(|a, b| self.common_dominator(a, b)).unwrap_or(0);
+            changed |= std::mem::replace(&mut self.blocks[index].dominator, dominator) != dominator;
+        }
+        changed
+    }
+
+    fn number_subtrees(&mut self) {
+        self.blocks.iter_mut().for_each(|block| block.children.clear());
         let mut sizes = vec![1; self.blocks.len()];
         (1..sizes.len()).rev().for_each(|index| sizes[self.blocks[index].dominator] += sizes[index]);
         self.blocks[0].subtree = 0..sizes[0];

@@ -159,7 +159,7 @@ pub struct Counter {
 
 pub fn counter(ssa: &Ssa, the_loop: usize) -> Option<Counter> {
     let (cfg, header) = (&ssa.cfg, ssa.cfg.loops[the_loop].header);
-    let latches = cfg.blocks[header].predecessors.iter().copied().filter(|&from| cfg.dominates(header, from));
+    let latches = cfg.blocks[header].predecessors.iter().rev().copied().filter(|&from| cfg.dominates(header, from));
     let last = latches.reduce(|a, b| cfg.common_dominator(a, b))?;
     let on_every_trip =
         std::iter::successors(Some(last), |&block| (block != header).then(|| cfg.blocks[block].dominator));

@@ -9,7 +9,7 @@
 
 use super::opcodes::{Class, Transfer, class, is_plain_integer, is_volatile, roles};
 use super::ssa::{Dependents, Source, Ssa, UNDEFINED, Value};
-use crate::syntax::{Function, Instruction, Kind, Operand, Space, Term};
+use crate::syntax::{Function, Instruction, Kind, Operand, Space, Term, Type};
 use scratch_planner::facts::Blocker;
 use std::ops::Range;
 
@@ -338,6 +338,7 @@ impl Pointers {
             && transfer.space == (!pointer.is_generic).then_some(Space::Local)
             && (8..=64).contains(&ty.bits)
             && it.operands.len() == 2
+            && it.modifiers().next_back().and_then(Type::named).is_some()
             && transfer.bytes().is_power_of_two()
             && i64::from(transfer.bytes()) <= self.frame.alignment.min(16)
             && i32::try_from(transfer.offset).is_ok()

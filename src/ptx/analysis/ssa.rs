@@ -285,18 +285,19 @@ impl Dependents {
         &self.values[self.starts[value]..self.starts[value + 1]]
     }
 
-    /// Runs `update` on each of `all`, which ascend, and again on the dependents of those that it says have changed.
-    pub fn solve(&self, all: impl Iterator<Item = Value>, mut update: impl FnMut(Value) -> bool) {
-        let (mut again, mut is_queued) = (BinaryHeap::new(), vec![false; self.starts.len()]);
-        for front in all {
-            again.push(Reverse(front));
-            while let Some(Reverse(value)) = again.pop() {
-                is_queued[value] = false;
-                if update(value) {
-                    for &dependent in self.of(value).iter().filter(|&&dependent| dependent <= front) {
-                        if !std::mem::replace(&mut is_queued[dependent], true) {
-                            again.push(Reverse(dependent));
-                        }
+    /// Runs `update` on each of `all`, which ascend. Then it goes round again for the dependents of those that it says
+    /// have changed, until none does.
+    pub fn solve(&self, all: impl Iterator<Item = Value> + Clone, mut update: impl FnMut(Value) -> bool) {
+        // Values by the round in which they are due.
+        let (mut due, mut is_due) = (BinaryHeap::new(), vec![false; self.starts.len()]);
+        all.clone().for_each(|value| is_due[value] = true);
+        let mut first_round = all.map(|value| (0_u32, value));
+        while let Some((round, value)) = first_round.next().or_else(|| due.pop().map(|Reverse(next)| next)) {
+            is_due[value] = false;
+            if update(value) {
+                for &dependent in self.of(value) {
+                    if !std::mem::replace(&mut is_due[dependent], true) {
+                        due.push(Reverse((round + u32::from(dependent <= value), dependent)));
                     }
                 }
             }

@@ -57,7 +57,7 @@ impl Accesses<'_> {
         let low = match access.index {
             Some(index) => index_register(index.instruction),
             None if access.reach.stride == 0 => String::new(),
-            None if width(self.function, transfer.base) == 32 => base.to_owned(),
+            None if width(self.function, transfer.base) == 32 => compute!(code, "mov.b32", "{base}"),
             None => compute!(code, "cvt.u32.u64", "{base}"),
         };
         let (varying, constant) = match access.index {
@@ -67,20 +67,33 @@ impl Accesses<'_> {
         };
         let place = Place { varying, constant, offsets: access.reach, bytes: access.bytes };
         let reached = &self.layout.segments[self.layout.reached(access)];
-        let takes_it_whole = |it: &Segment| matches!(it.home, Home::Rows(rows) if rows.granule >= access.bytes);
-        let words = match transfer.data {
-            _ if !access.writes => (0..access.bytes.div_ceil(WORD)).map(|_| code.register("r")).collect(),
-            // ptxas would spend an instruction on widening it.
-            [only] if width(self.function, only) == 16 && reached.iter().all(takes_it_whole) => {
-                vec![only.text.to_owned()]
+        // Lanes that fit in a granule keep their own registers. ptxas would not fold away the shifts of narrow ones.
+        if let ([Segment { home: Home::Rows(rows), bytes }], None) = (reached, reduction)
+            && let unit = access.bytes.min(rows.granule)
+            && unit >= transfer.lane_bytes
+            && bytes.start % i64::from(unit) == 0
+            && (rows.is_padded || !access.may_leave)
+        {
+            let ty = self.function.instructions[access.instruction].modifiers().next_back();
+            for (skip, lanes) in
+                (0..).step_by(unit as usize).zip(transfer.data.chunks((unit / transfer.lane_bytes) as usize))
+            {
+                let words = &Vec::from_iter(lanes.iter().map(|lane| lane.text.to_owned()));
+                let part = Move { writes: access.writes, words, ty, guard: "", reduction };
+                self.dispatch(code, access, place.part(skip, unit), part, (base, 0));
             }
-            _ => pack(code, self.function, transfer),
+            return;
+        }
+        let words = if access.writes {
+            pack(code, self.function, transfer)
+        } else {
+            (0..access.bytes.div_ceil(WORD)).map(|_| code.register("r")).collect()
         };
         // Segments meet at whole words, so a wider access that could straddle two goes word by word.
         let straddles = reached.iter().any(|it| (it.bytes.start | it.bytes.end) % i64::from(access.bytes) != 0);
         let unit = if straddles && (reached.len() > 1 || access.may_leave) { WORD } else { access.bytes };
         for (skip, words) in (0..).step_by(unit as usize).zip(words.chunks(unit.div_ceil(WORD) as usize)) {
-            let part = Move { writes: access.writes, words, guard: "", reduction };
+            let part = Move { writes: access.writes, words, ty: None, guard: "", reduction };
             self.dispatch(code, access, place.part(skip, unit), part, (base, transfer.offset + i64::from(skip)));
         }
         if !access.writes {

@@ -81,6 +81,8 @@ impl Place<'_> {
 pub struct Move<'a> {
     pub writes: bool,
     pub words: &'a [String],
+    /// If present, `words` are lanes of this type instead.
+    pub ty: Option<&'a str>,
     /// Such as `@%p1 `, or empty.
     pub guard: &'a str,
     /// For a store to shared memory, the operation that combines the word with what is there, such as `add.u32`.
@@ -91,9 +93,10 @@ impl Move<'_> {
     /// `space` is such as `.shared`, or empty for a generic address.
     pub fn put(self, code: &mut Code, space: &str, address: &str, offset: i64, bytes: u32) {
         let (guard, list) = (self.guard, self.words.join(", "));
+        let ty = self.ty.map_or_else(|| format!("u{}", 8 * bytes.min(WORD)), String::from);
         let (shape, data) = match self.words.len() {
-            1 => (format!("u{}", 8 * bytes), list),
-            count => (format!("v{count}.u32"), format!("{{{list}}}")),
+            1 => (ty, list),
+            count => (format!("v{count}.{ty}"), format!("{{{list}}}")),
         };
         match self.reduction {
             Some(operation) => put!(code, "{guard}red{space}.{operation} [{address}+{offset}], {data}"),
@@ -224,7 +227,8 @@ pub fn in_rows(code: &mut Code, place: Place, access: Move, rows: Rows, origin: 
             let near = compute!(code, "add.s32", "{distance}, {column}");
             (compute!(code, "mad.lo.s32", "{row}, {}, {near}", threads - 1), 0)
         };
-        let words = &access.words[(skip / WORD) as usize..][..unit.div_ceil(WORD) as usize];
+        let own = (skip / WORD) as usize..(skip + unit).div_ceil(WORD) as usize;
+        let words = if unit == place.bytes { access.words } else { &access.words[own] };
         let (word, shift, guard) = (&words[0], 8 * (skip % WORD), access.guard);
         if shift == 0 {
             Move { words, ..access }.put(code, ".shared", &address, offset, unit);
