@@ -1,10 +1,10 @@
 //! A quick, seeded part of what `cargo xtask fuzz` does, and proof that its checks can fail.
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 use xtask::compile::target::Target;
 use xtask::fuzz::platform::{Bound, Platform};
-use xtask::fuzz::{self, Args, Tally, second_run};
+use xtask::fuzz::{self, Args, Hazard, Tally, second_run};
 use xtask::simulate::{self, Launch, Module};
 use xtask::tools::Product;
 
@@ -21,6 +21,21 @@ fn random_programs_keep_their_results() -> Result<()> {
     assert!(tally.passed >= 990 && tally.compiled >= 5, "{tally}");
     for home in ["registers", "shared", "slab", "split", "constant", "argument", "memory"] {
         assert!(tally.homes.contains_key(home), "no object has the home {home}\n{tally}");
+    }
+    Ok(())
+}
+
+/// What `growth` puts at risk is time, which is for `--most-extra-seconds` to judge.
+#[test]
+fn programs_amid_each_hazard_still_build_link_and_launch() -> Result<()> {
+    for hazard in
+        Hazard::value_variants().iter().filter(|it| **it != Hazard::Growth).filter_map(Hazard::to_possible_value)
+    {
+        let name = hazard.get_name();
+        let args = Args::try_parse_from(["fuzz", "--hazard", name, "--batch=2", "--programs=8", "--llc-every=1"])?;
+        let tally = fuzz::campaign(&Product::under_test(env!("CARGO_BIN_EXE_scratch")), &args)?;
+        // Amid some hazards it is right that nothing moves. ptxas takes no OptiX calls.
+        assert!(tally.failures == 0 && tally.passed >= 7 && tally.compiled > 0, "{name}: {tally}");
     }
     Ok(())
 }

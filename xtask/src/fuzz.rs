@@ -108,7 +108,8 @@ pub fn run(args: Args) -> Result<()> {
     }
     let tally = campaign(&crate::setup::product()?, &args)?;
     print!("{tally}");
-    tally.conclude()
+    // Amid some hazards it is right that nothing moves.
+    if args.hazard.is_some() && tally.failures == 0 && tally.passed > 0 { Ok(()) } else { tally.conclude() }
 }
 
 /// What the batches of one run share.

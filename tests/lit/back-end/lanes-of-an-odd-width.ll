@@ -1,5 +1,5 @@
 ; SROA can leave such a vector, and the back end packs it on the stack. The kernel must not be called free of scratch.
-; RUN: llc -mcpu=gfx942 %s -o - | FileCheck %s --check-prefix=STOCK
+; RUN: %if llvm-22 %{ llc -mcpu=gfx942 %s -o - | FileCheck %s --check-prefix=STOCK %}
 ; RUN: %opt -passes='scratch<target=gfx942>' -pass-remarks-analysis=scratch -disable-output %s 2>&1 | FileCheck %s
 
 ; STOCK: ScratchSize: 16

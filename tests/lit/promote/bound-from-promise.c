@@ -8,4 +8,8 @@
 // AMDGPU: addrspace(3) global [8192 x i32]
 // AMDGPU-NOT: alloca
 // AMDGPU: "amdgpu-flat-work-group-size"="1,128"
+#ifdef __AMDGPU__
+// LLVM 21 would infer a least occupancy that leaves no room for shared memory.
+#define ON_KERNEL __attribute__((amdgpu_waves_per_eu(1)))
+#endif
 #include "Inputs/histogram.h"

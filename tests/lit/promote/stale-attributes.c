@@ -6,4 +6,8 @@
 // CHECK-NOT: {{amdgpu-no-workitem-id|amdgpu-no-dispatch-ptr|memory\(}}
 // CHECK-SAME: "target-cpu"
 #define SIZE 64
+#ifdef __AMDGPU__
+// LLVM 21 would infer a least occupancy that leaves no room for shared memory.
+#define ON_KERNEL __attribute__((amdgpu_waves_per_eu(1)))
+#endif
 #include "Inputs/histogram.h"

@@ -82,7 +82,7 @@ pub fn targets(chosen: &[Target], runner: Runner) -> Result<Vec<Target>> {
 fn hazard(batch: u64, targets: &[Target], args: &Args) -> Option<Hazard> {
     let all = Hazard::value_variants();
     let next = all[(batch / 4) as usize % all.len()];
-    let is_due = batch == u64::MAX && args.on == Runner::Host && !args.stress;
+    let is_due = batch % 4 == 3 && args.on == Runner::Host && !args.stress;
     args.hazard.or((is_due && targets.iter().any(|target| next.suits(target))).then_some(next))
 }
 

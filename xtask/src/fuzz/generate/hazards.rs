@@ -191,11 +191,11 @@ impl Generator<'_> {
     fn function_with_a_tile(&mut self) -> String {
         let (symbol, words) = (self.symbol("tiled"), self.one_of(&[8, 11]) << 10);
         self.program.definitions += &format!(
-            "\n@{symbol}.tile = internal addrspace(3) global [{words} x i32] undef, align 4\n\
-             @{symbol}.address = addrspace(1) global ptr @{symbol}\n\
+            "\n@{symbol}_tile = internal addrspace(3) global [{words} x i32] undef, align 4\n\
+             @{symbol}_address = addrspace(1) global ptr @{symbol}\n\
              define void @{symbol}() noinline {{\n  \
-               %index = load volatile i32, ptr addrspace(3) @{symbol}.tile\n  \
-               %place = getelementptr i32, ptr addrspace(3) @{symbol}.tile, i32 %index\n  \
+               %index = load volatile i32, ptr addrspace(3) @{symbol}_tile\n  \
+               %place = getelementptr i32, ptr addrspace(3) @{symbol}_tile, i32 %index\n  \
                store volatile i32 0, ptr addrspace(3) %place\n  ret void\n}}\n"
         );
         symbol
@@ -251,9 +251,9 @@ impl Generator<'_> {
         let (name, launch) = (self.symbol("kernel"), self.launch());
         let [plain, staged] = [0, 1].map(|stage| format!("_Z{}{name}ILb{stage}EEvv", name.len()));
         self.program.definitions += &format!(
-            "\n@{name}.stage = external addrspace(3) global [0 x i32], align 4\n\
+            "\n@{name}_stage = external addrspace(3) global [0 x i32], align 4\n\
              define {} void @{staged}(i32 %value) {{\n  \
-               store volatile i32 %value, ptr addrspace(3) @{name}.stage\n  ret void\n}}\n",
+               store volatile i32 %value, ptr addrspace(3) @{name}_stage\n  ret void\n}}\n",
             self.platform.kernel_convention
         );
         self.kernel_as(&plain, launch, Self::busy_work);
