@@ -7,6 +7,7 @@
 
 mod analysis;
 pub mod calls;
+mod choice;
 mod launches;
 mod place;
 pub mod ptxas;

@@ -2,9 +2,10 @@
 
 use crate::analysis::{Analysis, Summaries, analyse};
 use crate::calls::CallGraph;
+use crate::choice::{choose, explain};
 use crate::launches::{Cap, Launches, directives};
 use crate::ptxas::Kernels;
-use crate::rewrite::{Change, inline, moves_in_fallback, rewrite};
+use crate::rewrite::{Change, inline, rewrite};
 use crate::syntax::{Function, Module};
 use crate::{Error, Settings};
 use scratch_planner::facts::{Facts, Object};
@@ -12,7 +13,7 @@ use scratch_planner::measured::{self, Decision, Measured};
 use scratch_planner::options::{Options, Policy};
 use scratch_planner::report::{FunctionReport, Home};
 use scratch_planner::target::Descriptor;
-use scratch_planner::{self as planner, Candidate, Explanation, Guard, Machine, Role, Setting};
+use scratch_planner::{self as planner, Candidate, Explanation, Machine, Role, Setting};
 
 /// How many levels of calls are inlined.
 const MOST_ROUNDS: usize = 6;
@@ -77,7 +78,7 @@ impl Placer<'_> {
         };
         let setting = order.as_ref().map_or(setting, |order| order.adjust(setting));
 
-        let own = Variant { function, candidate: planner::choose(&analysis.facts, &setting), analysis };
+        let own = Variant { function, candidate: choose(&analysis.facts, &setting), analysis };
         let text = self.inlined_text(index, &own, &setting);
         let reread = text.as_deref().and_then(|text| Module::parse(text).ok());
         let inlined =
@@ -183,7 +184,7 @@ impl Placer<'_> {
     ) -> Option<Variant<'v>> {
         let mut analysis = self.analyse(index, function);
         analysis.facts.is_out_of_registers = own.analysis.facts.is_out_of_registers;
-        let candidate = planner::choose(&analysis.facts, setting).of_reshaped_code();
+        let candidate = choose(&analysis.facts, setting).of_reshaped_code();
         let (old, new) = ((&own.analysis.facts, &own.candidate), (&analysis.facts, &candidate));
         let is_better =
             candidate.plan.moves_anything() && planner::accept(planner::Change::Inlining, old, new, setting).is_ok();
@@ -211,9 +212,33 @@ impl Placer<'_> {
             index,
             shared_bytes: facts.surroundings.shared_bytes.saturating_add(rewritten.as_ref().map_or(0, |it| it.1)),
             text: rewritten.map(|it| it.0),
-            report: self.report(function, facts, &explain(facts, setting, candidate)),
+            report: self.report(function, facts, &self.explain(index, variant.function, facts, setting, candidate)),
             is_measured: false,
         }
+    }
+
+    fn explain(
+        &self,
+        index: usize,
+        function: &Function,
+        facts: &Facts,
+        setting: &Setting,
+        candidate: &Candidate,
+    ) -> Vec<Explanation> {
+        let mut explanations = explain(facts, setting, candidate);
+        let is_held = |object: &Object, why: &Explanation| object.traits.granule.is_some() && why.home == Home::Memory;
+        if setting.advises && facts.objects.iter().zip(&explanations).any(|(object, why)| is_held(object, why)) {
+            let mut options = self.options.clone();
+            options.in_bounds = Some(true);
+            let plan = choose(&Placer { options: &options, ..*self }.analyse(index, function).facts, setting).plan;
+            if plan.objects == candidate.plan.objects {
+                for at in (0..explanations.len()).filter(|&at| plan.moves(at) && !candidate.plan.moves(at)) {
+                    explanations[at].advice =
+                        Some("promise that no index leaves its array, with `in-bounds=true`".into());
+                }
+            }
+        }
+        explanations
     }
 
     /// Whether the kernel may have so much shared memory, which is more than the candidate asks for.
@@ -239,20 +264,4 @@ impl Placer<'_> {
             objects: planner::object_reports(facts, explanations),
         }
     }
-}
-
-fn explain(facts: &Facts, setting: &Setting, candidate: &Candidate) -> Vec<Explanation> {
-    let (mut explanations, plan) = (planner::explain(facts, setting, candidate), &candidate.plan);
-    for (index, why) in explanations.iter_mut().enumerate() {
-        if plan.guard != Guard::None
-            && plan.moves(index)
-            && !why.home.uses_scratch()
-            && !moves_in_fallback(facts, plan, index)
-        {
-            let reason =
-                format!("its home is {} where its neighbours have shared memory, and else scratch", why.home.name());
-            *why = Explanation::new(Home::Split, "split-threads", reason);
-        }
-    }
-    explanations
 }

@@ -46,7 +46,7 @@ pub struct Args {
     /// Run all threads of each block on the first NVIDIA GPU, and none in the interpreter
     #[arg(long)]
     gpu: bool,
-    /// With --gpu: run the kernels under this command, such as compute-sanitizer
+    /// With --gpu: run the kernels under this command, such as `compute-sanitizer --report-api-errors no --error-exitcode 1`
     #[arg(long, value_name = "COMMAND", default_value = "", hide_default_value = true)]
     under: String,
     /// Runs one module's kernels in this process, so that a fault ends no other
@@ -115,6 +115,8 @@ fn trial(batch: &Batch, args: &Args) -> Result<Tally> {
     for rewrite in batch.number * args.rewrites..(batch.number + 1) * args.rewrites {
         let (options, optimized) = rewritten(batch, rewrite, rewrite % args.ptxas_every == 0)?;
         let mut faults = optimized.warnings.clone();
+        // LLVM writes some PTX that ptxas rejects.
+        faults.retain(|warning| !warning.starts_with("nothing is moved"));
         let objects = optimized.report.functions.iter().flat_map(|function| &function.objects);
         objects.for_each(|object| count(&format!("objects: {}, {}", object.home.name(), object.code)));
         let (runs, expected): (Vec<_>, Vec<_>) = (batch.runs.iter().zip(&expected))

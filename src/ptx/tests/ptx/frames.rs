@@ -18,6 +18,18 @@ fn an_index_that_runs_into_the_next_object_finds_it_in_any_home() -> Result<()> 
 }
 
 #[test]
+fn the_promise_that_nothing_strays_is_advised_where_it_frees_an_object() -> Result<()> {
+    let walk = hidden_index(0, 8).replace("%y", "%r5") + &UPDATE.repeat(20);
+    let far = "add.u64 %rd3, %SPL, 32;\nst.local.u32 [%rd3], %x;\n";
+    let ptx = module(4096, &["ld.param.u32 %r5, [word];\n", &fill(0..32), far, &walk, &sum(0..36)].concat());
+    let report = optimize(&ptx, &Settings::default())?.report;
+    let first = &report.functions[0].objects[0];
+    assert!(first.advice.as_ref().is_some_and(|advice| advice.contains("in-bounds=true")), "{first:?}");
+    assert!(placed(&ptx, "in-bounds=true")?.starts_with("interleaved"));
+    Ok(())
+}
+
+#[test]
 fn constants_that_a_stray_may_overwrite_are_no_table() -> Result<()> {
     let table: String = (64..128).step_by(4).map(|at| format!("st.local.u32 [%SPL+{at}], {at};\n")).collect();
     let read = "add.u64 %rd3, %SPL, 64;\nand.b32 %r3, %x, 60;\ncvt.u64.u32 %rd4, %r3;\nadd.s64 %rd4, %rd3, %rd4;\n\

@@ -123,6 +123,14 @@ fn relocatable_modules_still_link() -> Result<()> {
 }
 
 #[test]
+fn the_slow_path_of_a_sine_gets_no_shared_memory() -> Result<()> {
+    let source = "__global__ void k(float *x) { x[threadIdx.x] = sinf(x[threadIdx.x]) + cos(double(*x)); }";
+    let ptx = from_cuda(source, Compiler::Nvcc, false)?;
+    assert!(ptx.contains("__local_depot") && !judged(&ptx, "")?.ptx.contains(".shared"));
+    Ok(())
+}
+
+#[test]
 fn deny_names_what_a_kernel_reaches_in_scratch() -> Result<()> {
     let ptx = histogram("", BOUNDED, 32, "")?;
     assert!(optimize(&ptx, &settings("deny")?)?.denied.is_empty());
