@@ -2,13 +2,14 @@
 
 use crate::PORTABLE_SHARED_BYTES;
 use crate::rewrite::moves_in_fallback;
-use scratch_planner::facts::Facts;
+use scratch_planner::facts::{Access, Facts, Uniformity};
 use scratch_planner::options::Policy;
 use scratch_planner::report::Home;
 use scratch_planner::{self as planner, Candidate, Explanation, Guard, Machine, Setting};
 
-/// The predicted speed-ups for which a block takes more than 48 KiB: where less would be worth having too, and where
-/// not. So much leaves few resident threads and little cache. On an H100, plans predicted at up to 1.7x ran at 0.4x.
+/// The predicted speed-ups for which a block takes more than 48 KiB, which leaves few resident threads and little cache.
+/// The first is where shared memory is known to suit the objects: less of it would pay too, or most accesses differ
+/// between lanes. On an H100, others that were predicted at 1.2x to 3.5x ran at 0.4x to 0.9x.
 const LARGE_GAINS: [f64; 2] = [2.0, 8.0];
 
 pub fn choose(facts: &Facts, setting: &Setting) -> Candidate {
@@ -21,7 +22,10 @@ pub fn choose(facts: &Facts, setting: &Setting) -> Candidate {
     shared.per_block = PORTABLE_SHARED_BYTES;
     let portable =
         planner::choose(facts, &Setting { machine: Machine { shared: Some(&shared), ..machine }, ..*setting });
-    costs.least_gain = LARGE_GAINS[usize::from(portable.shared_bytes == 0)];
+    let lean =
+        |access: &Access| if access.uniformity == Uniformity::Uniform { -access.frequency } else { access.frequency };
+    let mostly_differ = facts.objects.iter().flat_map(|object| &object.accesses).map(lean).sum::<f64>() > 0.0;
+    costs.least_gain = LARGE_GAINS[usize::from(portable.shared_bytes == 0 && !mostly_differ)];
     match (best.gain >= costs.least_gain, portable.plan.moves_anything()) {
         (true, _) => best,
         (false, true) => portable,

@@ -19,13 +19,12 @@ fn an_index_that_runs_into_the_next_object_finds_it_in_any_home() -> Result<()> 
 
 #[test]
 fn the_promise_that_nothing_strays_is_advised_where_it_frees_an_object() -> Result<()> {
-    let walk = hidden_index(0, 8).replace("%y", "%r5") + &UPDATE.repeat(20);
-    let far = "add.u64 %rd3, %SPL, 32;\nst.local.u32 [%rd3], %x;\n";
-    let ptx = module(4096, &["ld.param.u32 %r5, [word];\n", &fill(0..32), far, &walk, &sum(0..36)].concat());
-    let report = optimize(&ptx, &Settings::default())?.report;
-    let first = &report.functions[0].objects[0];
-    assert!(first.advice.as_ref().is_some_and(|advice| advice.contains("in-bounds=true")), "{first:?}");
-    assert!(placed(&ptx, "in-bounds=true")?.starts_with("interleaved"));
+    let read = |name: &str| std::fs::read_to_string(xtask::tools::root().join("xtask/kernels").join(name));
+    let source = read("suite/viterbi.cu")?.replace("#include \"prelude.h\"", &read("prelude.h")?);
+    let ptx = from_cuda(&source, Compiler::Nvcc, false)?;
+    let first = |options| anyhow::Ok(optimize(&ptx, &settings(options)?)?.report.functions[0].objects[0].clone());
+    assert!(first("")?.advice.is_some_and(|advice| advice.contains("in-bounds=true")));
+    assert_eq!(first("in-bounds=true")?.code, "interleaved");
     Ok(())
 }
 
@@ -131,7 +130,7 @@ fn the_arguments_of_printf_stay_and_cost_an_array_no_test() -> Result<()> {
     let more = "h += bins[in[9] >> 30 ? 3 : in[t] - in[t] / 32 * 32 + word / 0xffffffffu]; if (word == 1) printf(\"%u %u\", h, t);";
     let ptx = histogram("extern \"C\" __device__ int printf(const char *, ...);", "__launch_bounds__(128)", 32, more)?;
     let optimized = judged(&ptx, "")?;
-    assert_eq!(codes(&optimized), "interleaved passed-to-call");
+    assert_eq!(codes(&optimized), "interleaved printf");
     assert!(!optimized.ptx.contains("ld.local") && usage(&optimized.ptx, None)?.frame_bytes <= 16);
     assert_same_results(&ptx, &optimized.ptx, 128)
 }
