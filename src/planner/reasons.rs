@@ -3,10 +3,13 @@
 use crate::advice::Adviser;
 use crate::facts::{Annotation, Blocker, Facts, LARGEST_OBJECT, Object, Origin, Variable};
 use crate::homes::can_have_slab;
+use crate::model::Scenario;
 use crate::options::{LARGEST_BLOCK, Policy, Wish};
 use crate::report::{self, Home, ObjectReport};
-use crate::search::{Frozen, NoShared, misses};
+use crate::search::{Doubt, Frozen, NoShared, misses};
 use crate::{Callers, Candidate, Guard, Placement, Plan, Rejection, Rejections, Setting};
+
+const TUNE: &str = "`scratch tune` can settle it by measuring";
 
 #[derive(Clone, Debug)]
 pub struct Explanation {
@@ -103,7 +106,10 @@ pub fn explain(facts: &Facts, setting: &Setting, candidate: &Candidate) -> Vec<E
             outcome = Explanation { home: outcome.home, unmet, ..left() };
         }
         let could_move = setting.leaves_cold(object)
-            || rejections.is_some_and(|why| why.private.min(why.shared) != Rejection::Unsuitable);
+            || rejections.is_some_and(|why| match why.private.min(why.shared) {
+                Rejection::Doubtful(_) => unmet.is_some(),
+                why => why != Rejection::Unsuitable,
+            });
         if could_move && (unmet.is_some() || (setting.advises && outcome.home.uses_scratch())) {
             outcome.advice = adviser.advise(index).or(outcome.advice);
         }
@@ -228,6 +234,10 @@ fn why_left(facts: &Facts, setting: &Setting, object: &Object, rejections: Optio
     let frozen = relevant.iter().find_map(|why| if let Rejection::Frozen(frozen) = why { Some(*frozen) } else { None });
     match (relevant.iter().min(), frozen) {
         (_, Some(frozen)) => why_frozen(frozen),
+        (Some(&why @ Rejection::Doubtful(Doubt::LosesIn(Scenario::LargestBlocks))), _) => {
+            Explanation::left("doubtful", describe(why)).advising(format!("give the size as `block-size=N`, or {TUNE}"))
+        }
+        (Some(&why @ Rejection::Doubtful(_)), _) => Explanation::left("doubtful", describe(why)).advising(TUNE),
         (Some(Rejection::NotFaster), _) => {
             Explanation::left("not-faster", "no home that it fits in is expected to make the kernel faster")
         }
@@ -242,6 +252,14 @@ fn why_left(facts: &Facts, setting: &Setting, object: &Object, rejections: Optio
 fn describe(why: Rejection) -> String {
     match why {
         Rejection::NotFaster | Rejection::FurtherFromGoal => "shared memory is not expected to be faster".into(),
+        Rejection::Doubtful(doubt) => String::from(match doubt {
+            Doubt::LosesIn(Scenario::SmallGrid) => "moving it would lose in a grid too small to fill the GPU",
+            Doubt::LosesIn(Scenario::LargestBlocks) => "moving it would lose in the largest blocks that launch",
+            Doubt::LosesIn(Scenario::CrowdedCache) => "moving it would lose if the kernel lives on its cache",
+            Doubt::UniformIndices => "all threads use the same indices, so the cache may serve it as fast",
+            Doubt::ScratchStays => "moving it might slow the accesses that stay in scratch by more than it gains",
+            Doubt::ManyInstructions => "moving it would take many times the instructions, on costs that were not timed",
+        }),
         Rejection::TooMuchCode { most } => format!("rewriting its accesses would add more than {most} instructions"),
         Rejection::LacksShared { needed, free, threads } => {
             format!("{threads} threads need {needed} B of shared memory, {free} B are free")

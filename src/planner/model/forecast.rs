@@ -6,6 +6,17 @@ use crate::options::LARGEST_BLOCK;
 use crate::search::{Budget, Layout, ResourceUsage, block_sizes};
 use crate::{Guard, Role, Setting};
 
+/// A launch, or data, under which a plan's price is highest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scenario {
+    /// Blocks are as large as launch, as occupancy calculators make them, unless the user has named their size.
+    LargestBlocks,
+    /// Each multiprocessor has one block, so nothing hides a longer chain of instructions or a wait for a turn.
+    SmallGrid,
+    /// Only a part of each object is in use and stays cached, and the kernel's other data needs the rest of the cache.
+    CrowdedCache,
+}
+
 /// What a plan's objects do, and what they hold.
 type Outlay<'a> = (Cost, &'a ResourceUsage);
 
@@ -16,13 +27,14 @@ pub struct Forecast<'a> {
     layout: Layout,
     /// With every object in scratch.
     stock: Cost,
+    most_blocks: u32,
     /// The block sizes to plan for, with the unchanged kernel's time at each.
     baselines: Vec<(u32, Prediction)>,
 }
 
 impl<'a> Forecast<'a> {
     pub fn new(facts: &'a Facts, setting: &'a Setting, budget: &'a Budget, layout: Layout, stock: Cost) -> Self {
-        let mut forecast = Self { facts, setting, budget, layout, stock, baselines: Vec::new() };
+        let mut forecast = Self { facts, setting, budget, layout, stock, most_blocks: u32::MAX, baselines: Vec::new() };
         forecast.baselines =
             block_sizes(setting, budget).into_iter().map(|size| (size, forecast.unchanged(size))).collect();
         forecast
@@ -48,6 +60,28 @@ impl<'a> Forecast<'a> {
             } else {
                 1.0
             }
+    }
+
+    /// The first scenario in which the plan is clearly slower than no change.
+    pub fn losing_scenario(&self, (cost, taken): Outlay) -> Option<Scenario> {
+        let (tuning, turns) = (self.setting.machine.tuning, self.most_turns((cost, taken)));
+        let loses = |&scenario: &Scenario| {
+            let share = if scenario == Scenario::CrowdedCache { tuning.stack_footprint } else { 1.0 };
+            let touched = |cost: Cost| Cost { footprint: cost.footprint * share, ..cost };
+            let most_blocks = if scenario == Scenario::SmallGrid { 1 } else { u32::MAX };
+            let case = Self { stock: touched(self.stock), most_blocks, baselines: Vec::new(), ..*self };
+            let loses_at = |size: u32| {
+                let takes_turns = turns > 1 && (self.layout.threads + 1..=turns * self.layout.threads).contains(&size);
+                case.predict((touched(cost), taken), size, takes_turns).over(case.unchanged(size)) > tuning.clear_loss
+            };
+            match (scenario, self.setting.role) {
+                (Scenario::LargestBlocks, Role::Kernel(_)) if self.setting.block_size.is_none() => {
+                    loses_at(self.budget.largest_block)
+                }
+                _ => self.baselines.iter().any(|&(size, _)| loses_at(size)),
+            }
+        };
+        [Scenario::LargestBlocks, Scenario::SmallGrid, Scenario::CrowdedCache].into_iter().find(loses)
     }
 
     fn credit_for_width(&self, taken: &ResourceUsage) -> f64 {
@@ -139,6 +173,7 @@ impl<'a> Forecast<'a> {
             registers: self.budget.registers_with(taken.registers as u32),
             shared_bytes: self.facts.surroundings.shared_bytes + taken.shared_bytes as u32,
             running: if takes_turns { self.layout.threads } else { threads },
+            most_blocks: self.most_blocks,
         };
         predict(
             &self.setting.machine,

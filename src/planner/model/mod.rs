@@ -5,5 +5,5 @@ mod accesses;
 mod forecast;
 mod time;
 
-pub use forecast::Forecast;
+pub use forecast::{Forecast, Scenario};
 pub use time::Cost;

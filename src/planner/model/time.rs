@@ -63,6 +63,8 @@ pub struct Residence {
     pub shared_bytes: u32,
     /// Those of its threads that run at a time.
     pub running: u32,
+    /// The most such blocks that the grid gives each multiprocessor.
+    pub most_blocks: u32,
 }
 
 /// The size of the data behind scattered global accesses is not known, so there are two predictions.
@@ -92,7 +94,10 @@ pub fn predict(
     let Machine { unit, costs, tuning, .. } = machine;
     let wave = f64::from(machine.launch.wave_size);
     let waves_per_block = block.threads.div_ceil(machine.launch.wave_size);
-    let blocks = f64::from(unit.resident_blocks(block.registers, block.shared_bytes, waves_per_block).max(1));
+    let residents = |block: Residence| {
+        unit.resident_blocks(block.registers, block.shared_bytes, waves_per_block).clamp(1, block.most_blocks)
+    };
+    let blocks = f64::from(residents(block));
     let waves = blocks * f64::from(block.running.div_ceil(machine.launch.wave_size));
 
     let whole_cache = f64::from(unit.cache_bytes.max(1));
@@ -100,7 +105,7 @@ pub fn predict(
     let cache = (whole_cache - taken).max(1.0);
     // No plan is credited with the misses that fewer resident waves would save, nor with the cache that it frees for
     // global data, which may have no use for it.
-    let stock_blocks = unit.resident_blocks(stock.1.registers, stock.1.shared_bytes, waves_per_block).max(1);
+    let stock_blocks = residents(stock.1);
     let stock_threads = f64::from(stock_blocks * waves_per_block) * wave;
     let footprint = (cost.footprint * stock_threads).max(1.0);
     let misses = |bytes: f64| 1.0 - (tuning.usable_cache * bytes / footprint).min(1.0);

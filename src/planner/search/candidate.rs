@@ -1,6 +1,7 @@
 //! A legal plan with all that follows from it, and the words for why another was turned down.
 
 use super::budget::{Budget, Frozen, NoShared};
+use super::doubts::Doubt;
 use super::goals::Shortfall;
 use crate::Plan;
 use crate::facts::Facts;
@@ -28,6 +29,7 @@ pub struct Candidate {
     pub(super) is_free: bool,
     /// Whether the gain is worth the turns that likely blocks would take.
     pub(super) repays_turns: bool,
+    pub(super) doubt: Option<Doubt>,
 }
 
 impl Candidate {
@@ -46,6 +48,7 @@ impl Candidate {
             has_spare_registers: budget.spare_registers() > 0,
             is_free: true,
             repays_turns: true,
+            doubt: None,
         }
     }
 
@@ -73,6 +76,8 @@ impl Candidate {
 /// Why a placement or a candidate was turned down. Earlier cases are nearer misses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rejection {
+    /// It is predicted to be faster, but may well be slower.
+    Doubtful(Doubt),
     NotFaster,
     /// It leaves more in scratch, or meets fewer annotations, than what it would replace.
     FurtherFromGoal,

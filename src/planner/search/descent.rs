@@ -8,7 +8,7 @@ use super::budget::{Budget, addressing};
 use super::goals::{Shortfall, Total};
 use super::layout::Layout;
 use super::resources::{ResourceUsage, Room};
-use super::{Candidate, Rejection, Rejections};
+use super::{Candidate, Doubt, Rejection, Rejections};
 use crate::facts::{Annotation, Facts, Object};
 use crate::homes::{self, Choice};
 use crate::model::Forecast;
@@ -63,15 +63,22 @@ impl Menu {
         };
         if !is_left {
             let mut placements = homes::private_placements(setting, object);
+            let is_voluntary = (setting.policy, annotation, setting.wish) == (Policy::Speed, None, None);
             // A back end may pick such a value from registers itself, and then shared memory is slower than no change.
-            let only_picks = (setting.policy, annotation, setting.wish) == (Policy::Speed, None, None)
+            let only_picks = is_voluntary
                 && !placements.is_empty()
                 && homes::is_refilled(object)
                 && 2 * object.words() <= budget.spare_registers();
             placements.retain(|placement| !(object.traits.is_promoted && placement.is_in_registers()));
+            // Stock turns such an object into a vector in registers, if it can, after we have run.
+            let is_promotable = is_voluntary && object.words() <= setting.machine.registers.back_end_promotes;
+            if is_promotable && object.traits.is_vector_value {
+                placements.clear();
+                menu.excluded.private = Rejection::NotFaster;
+            }
             match budget.shared {
                 Err(cause) => menu.excluded.shared = Rejection::NoShared(cause),
-                Ok(_) if only_picks => menu.excluded.shared = Rejection::NotFaster,
+                Ok(_) if only_picks || is_promotable => menu.excluded.shared = Rejection::NotFaster,
                 Ok(_) => placements.extend(homes::shared_placements(facts, setting, budget, object, threads)),
             }
             for choice in placements.into_iter().map(priced) {
@@ -250,6 +257,12 @@ impl<'a> Descent<'a> {
                 && registers <= self.setting.machine.tuning.free_registers
                 && !(takes_registers && self.budget.cap.is_some()),
             repays_turns: !self.layout.takes_turns || self.forecast.repays_turns(score.time),
+            doubt: Doubt::about(
+                (self.facts, self.setting, &self.forecast),
+                choices,
+                (self.unchanged.cost, total.cost, &taken),
+                1.0 / score.time,
+            ),
             ..unchanged
         }
     }

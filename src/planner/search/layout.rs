@@ -35,6 +35,9 @@ pub fn layouts(facts: &Facts, setting: &Setting, budget: &Budget) -> Vec<Layout>
     if guard != Guard::None {
         let likely = planned.iter().copied().chain([2 * largest]).map(|threads| threads.next_multiple_of(wave));
         layouts.extend(likely.filter(|&threads| threads < budget.largest_block).map(partial));
+        // Turns may be in doubt where the layout itself is not.
+        let at_once = |threads: &u32| Layout { takes_turns: false, ..partial(threads.next_multiple_of(wave)) };
+        layouts.extend(planned.iter().filter(|&&threads| has_turns && threads < largest).map(at_once));
     }
     if has_turns {
         let bytes: u64 = facts.objects.iter().map(|object| u64::from(object.traits.bytes)).sum();

@@ -4,6 +4,7 @@
 mod budget;
 mod candidate;
 mod descent;
+mod doubts;
 mod goals;
 mod layout;
 mod resources;
@@ -11,6 +12,7 @@ mod rule;
 
 pub use budget::{Budget, Frozen, NoShared};
 pub use candidate::{Candidate, Rejection, Rejections};
+pub use doubts::Doubt;
 pub use goals::{Shortfall, misses};
 pub use layout::{Layout, block_sizes, can_take_turns};
 pub use resources::ResourceUsage;
@@ -28,14 +30,38 @@ pub fn choose(facts: &Facts, setting: &Setting) -> Candidate {
     let budget = Budget::without_risk(facts, setting);
     let descents = descents(facts, setting, &budget);
     let unchanged = descents[0].candidate(&[]);
-    let mut found: Vec<_> =
-        descents.iter().map(|descent| descent.candidate(&descent.picked(&descent.best()))).collect();
+    let mut found: Vec<_> = descents.iter().map(|it| it.candidate(&it.picked(&it.best()))).collect();
+    // Where the best plan is in doubt, a plainer one may not be: without selects, or with tables and arguments only.
+    for (index, descent) in descents.iter().enumerate() {
+        if found[index].doubt.is_some() {
+            let plainer: [Filter; 2] =
+                [|choice| !choice.placement.is_in_registers(), |choice| choice.placement == Placement::Origin];
+            let plans = plainer.map(|allows| descent.greedy(&descent.hottest(), allows).0);
+            found.extend(plans.iter().map(|plan| descent.candidate(&descent.picked(plan))));
+        }
+    }
     rank(&mut found);
-    let is_accepted = |new: &Candidate| accept(Change::Placing, (facts, &unchanged), (facts, new), setting).is_ok();
-    let mut chosen = found.into_iter().find(is_accepted).unwrap_or(unchanged);
+    let (mut chosen, mut rejections) = (unchanged.clone(), vec![Rejections::default(); facts.objects.len()]);
+    for candidate in found {
+        match accept(Change::Placing, (facts, &unchanged), (facts, &candidate), setting) {
+            Ok(()) => {
+                chosen = candidate;
+                break;
+            }
+            Err(why @ Rejection::Doubtful(_)) => {
+                for (index, placement) in candidate.plan.placements.iter().enumerate() {
+                    // An annotation that goes unmet has another cause.
+                    if *placement != Placement::Memory && facts.objects[index].traits.annotation.is_none() {
+                        rejections[index].note(placement.uses_shared(), why);
+                    }
+                }
+            }
+            Err(_) => {}
+        }
+    }
 
     let choices = choices_in(facts, setting, &chosen.plan);
-    chosen.rejections = vec![Rejections::default(); choices.len()];
+    chosen.rejections = rejections;
     // Eliminating leaves no original code for larger blocks.
     let counts = |descent: &&Descent| descent.layout.guard == Guard::None || setting.policy != Policy::Eliminate;
     descents.iter().filter(counts).for_each(|descent| descent.record_rejections(&choices, &mut chosen.rejections));

@@ -1,7 +1,7 @@
 //! The one rule by which a candidate replaces another.
 //!
 //! What the user insists on comes first: a candidate that is nearer to it wins, and one that is further loses. Between
-//! equals, the challenger must pay for its change. Only that price differs by the kind of change, since the model sees
+//! equals, the challenger must pay for its change, beyond doubt. Only that price differs by the kind of change, since the model sees
 //! less of some than of others.
 
 use super::{Candidate, Rejection, Shortfall};
@@ -28,7 +28,11 @@ pub fn accept(change: Change, incumbent: Entry, challenger: Entry, setting: &Set
     let verdict = match distance(challenger).cmp(&distance(incumbent)) {
         _ if !is_possible(change, incumbent, challenger) => Err(Rejection::Unsuitable),
         Ordering::Less => Ok(()),
-        Ordering::Equal if pays(change, incumbent, challenger, setting) => Ok(()),
+        Ordering::Equal if pays(change, incumbent, challenger, setting) => {
+            // Plans for reshaped code have been through this as placements.
+            let doubt = if change == Change::Placing { challenger.1.doubt } else { None };
+            doubt.map_or(Ok(()), |doubt| Err(Rejection::Doubtful(doubt)))
+        }
         Ordering::Equal => Err(Rejection::NotFaster),
         Ordering::Greater => Err(Rejection::FurtherFromGoal),
     };

@@ -106,6 +106,7 @@ fn a_kernel_without_a_bound_is_guarded_and_capped() {
         (Guard::Thread, 128, Some(64), "split-threads")
     );
     case.facts.surroundings.convergent = true;
+    case = case.with("block-size=128");
     assert_eq!(case.run().0.plan.guard, Guard::Block);
     case.facts.workload.live_words = 70;
     assert_eq!((case.run().0.register_cap(), case.first().code), (None, "no-launch-bound"));

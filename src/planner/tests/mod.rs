@@ -1,5 +1,6 @@
 //! The planner on facts that are written by hand.
 
+mod doubts;
 mod homes;
 mod plans;
 

@@ -57,7 +57,9 @@ fn identities_follow_the_code_and_not_its_names() {
 
 #[test]
 fn candidates_are_legal_distinct_and_best_first() {
-    for case in [two_arrays("sm_90", None), two_arrays("sm_90", Some(128)), two_arrays("gfx942", Some(256))] {
+    for case in
+        [two_arrays("sm_90", None), two_arrays("sm_90", Some(128)), two_arrays("gfx942", Some(256)).eliminating()]
+    {
         let all = candidates(&case.facts, &case.setting());
         assert!(all.is_sorted_by(|a, b| (a.shortfall, -a.gain) <= (b.shortfall, -b.gain)));
         for plan in [Plan::unchanged(&case.facts), case.run().0.plan] {
@@ -112,7 +114,7 @@ fn the_checker_refuses_what_a_rewrite_cannot_rely_on() {
 
 #[test]
 fn a_reason_gives_the_limit_that_the_search_applied() {
-    let case = |words| Case::new("sm_90", Some(1024), [histogram(words * WORD)]).without_shared();
+    let case = |words| Case::new("sm_90", Some(1024), [histogram(words * WORD)]).with("home=registers");
     let Rejection::LacksRegisters { free, .. } = case(60).run().0.rejections[0].private else { panic!("it fits") };
     assert!(case(60).first().reason.contains(&format!("it needs 60 registers, {free} are free")));
     assert_eq!((case(free).homes(), case(free + 1).first().code), (vec![Home::Registers], "no-room"));

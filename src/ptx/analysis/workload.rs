@@ -112,11 +112,22 @@ impl Estimator<'_> {
             ("add" | "cvta", _) if depth > 0 => {
                 let is_shared =
                     |value: Value| self.uniformities.at(value, ssa.values[value].block) == Uniformity::Uniform;
-                ssa.reads(index).any(|value| self.is_in_table(Some(value), depth - 1))
+                // A sum of uniform values is only a base, which says nothing of the index that is added to it.
+                let is_table = |value| {
+                    (!is_shared(value) || self.is_variable(value, depth)) && self.is_in_table(Some(value), depth - 1)
+                };
+                ssa.reads(index).any(is_table)
                     || ssa.reads(index).all(|value| is_shared(value) || self.is_narrow(value, depth))
             }
             _ => false,
         }
+    }
+
+    fn is_variable(&self, value: Value, depth: u32) -> bool {
+        self.ssa.instruction(value).is_some_and(|(index, instruction)| {
+            matches!(instruction.operands.get(1).map(|it| &it.term), Some(Term::Symbol(name)) if self.graph.variable(name).is_some())
+                || (depth > 0 && self.ssa.reads(index).any(|input| self.is_variable(input, depth - 1)))
+        })
     }
 
     fn is_narrow(&self, value: Value, depth: u32) -> bool {

@@ -2,7 +2,7 @@
 // RUN: env SCRATCH_OPTIONS='shared-budget=48K' %cuda %s -DNAME=__raygen__count | FileCheck %s
 // RUN: env SCRATCH_OPTIONS='shared-budget=48K' %cuda %s -DASKS | FileCheck %s
 // RUN: env SCRATCH_OPTIONS='shared-budget=48K' %cuda %s | FileCheck %s --check-prefix=PLAIN
-// CHECK-NOT: {{scratch_shared|alloca|maxnreg}}
+// CHECK-NOT: {{scratch_shared|maxnreg}}
 // PLAIN: @scratch_shared
 #include "Inputs/gpu.h"
 #ifndef NAME

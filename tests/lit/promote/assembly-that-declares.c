@@ -1,8 +1,10 @@
 // Assembly that defines a name is not copied: not for larger blocks, nor by unrolling.
-// RUN: %nvptx %s -DTEXT='".reg .u32 once;"' | FileCheck %s
-// RUN: %nvptx %s -DTEXT='"once: mov.u32 r, 0;"' | FileCheck %s
-// RUN: %nvptx %s -DTEXT='"{ .reg .u32 once; }"' | FileCheck %s --check-prefix=COPIED
-// RUN: %nvptx %s -DTEXT='"prefetch.global.L2::evict_last [once];"' | FileCheck %s --check-prefix=COPIED
+// RUN: env SCRATCH_OPTIONS=block-size=128 %nvptx %s -DTEXT='".reg .u32 once;"' | FileCheck %s
+// RUN: env SCRATCH_OPTIONS=block-size=128 %nvptx %s -DTEXT='"once: mov.u32 r, 0;"' | FileCheck %s
+// RUN: env SCRATCH_OPTIONS=block-size=128 %nvptx %s -DTEXT='"{ .reg .u32 once; }"' \
+// RUN:   | FileCheck %s --check-prefix=COPIED
+// RUN: env SCRATCH_OPTIONS=block-size=128 %nvptx %s -DTEXT='"prefetch.global.L2::evict_last [once];"' \
+// RUN:   | FileCheck %s --check-prefix=COPIED
 // RUN: env SCRATCH_OPTIONS=home=registers %nvptx %s -DRING -DTEXT='".reg .u32 once;"' | FileCheck %s
 // RUN: env SCRATCH_OPTIONS=home=registers %nvptx %s -DRING -DTEXT='"{ .reg .u32 once; }"' \
 // RUN:   | FileCheck %s --check-prefix=COPIED

@@ -1,5 +1,5 @@
 // Threads that wait for each other must all run the same copy, so the guard tests the block's size.
-// RUN: %nvptx %s | FileCheck %s
+// RUN: env SCRATCH_OPTIONS=block-size=128 %nvptx %s | FileCheck %s
 // CHECK: define
 // CHECK-NOT: sreg.tid
 // CHECK: sreg.ntid.z

@@ -2,6 +2,7 @@
 // DEFINE: %{remarks} = %cuda -Rpass=scratch -Rpass-missed=scratch -Rpass-analysis=scratch %s -o /dev/null
 // RUN: %{remarks} 2>&1 | FileCheck %s
 // RUN: %{remarks} -DFOLLOWED 2>&1 | FileCheck %s --check-prefix=FOLLOWED --implicit-check-not="stays in" --implicit-check-not=split
+#include "../../../cpp/include/scratch.h"
 #include "../promises/Inputs/gpu.h"
 
 extern "C" DEVICE int printf(const char *, ...);
@@ -43,7 +44,8 @@ KERNEL LAUNCH void reported(const unsigned *in, float *out, int count, const voi
 #ifdef FOLLOWED
 // FOLLOWED: in `walk` {{.*}} free of scratch: true
 KERNEL BOUNDS(128) void walk(const int *children, unsigned *out) {
-  int pending[24] = {int(THREAD)}, count = 1;
+  SCRATCH_SHARED int pending[24] = {int(THREAD)};
+  int count = 1;
   unsigned leaves = 0;
   while (count > 0) {
     int node = pending[--count];

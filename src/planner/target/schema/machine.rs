@@ -62,6 +62,10 @@ section! {
         /// Whether the back end sends run-time lanes of other vectors through scratch.
         #[serde(default)]
         pub other_vectors_use_scratch: bool,
+        /// The words up to which the back end may keep an object in registers by itself. `speed` gives such an object no
+        /// shared memory, and leaves it if it is a vector already.
+        #[serde(default)]
+        pub back_end_promotes: u32,
         /// Emit objects in the VGPR address space. No released LLVM generates code for it.
         #[serde(default)]
         pub vgpr_space: bool,
@@ -168,6 +172,8 @@ section! {
         pub memory_latency: f64,
         /// Under `speed`, the least predicted speed-up for which a kernel is changed.
         pub least_gain: f64,
+        /// Under `speed`, how many times the instructions a changed function may execute. For costs that were not timed.
+        pub most_instructions: Option<f64>,
         /// Under `speed`, the most instructions that inlining, or unrolling, may add to a function.
         pub speed_growth: u32,
         /// The most instructions that any one step may add to a function. The back end's time grows faster than they do.
@@ -338,6 +344,7 @@ impl Costs {
             ("costs.l2-latency", self.l2_latency),
             ("costs.memory-latency", self.memory_latency),
             ("costs.least-gain", self.least_gain),
+            ("costs.most-instructions", self.most_instructions.unwrap_or(1.0)),
         ])?;
         let growth = [
             ("costs.speed-growth", self.speed_growth),

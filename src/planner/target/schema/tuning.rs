@@ -53,8 +53,14 @@ section! {
         pub width_credit: f64,
         /// The chance that a region which threads enter by their own data is hardly ever entered.
         pub cold_chance: f64,
-        /// A predicted slow-down that counts in full.
+        /// A predicted slow-down that counts as one.
         pub clear_loss: f64,
+        /// The predicted speed-up that a plan needs if all threads use the same indices.
+        pub uniform_gain: f64,
+        /// The predicted speed-up that a plan needs if more than `partial-share` of the traffic stays in scratch.
+        pub partial_gain: f64,
+        /// See `partial-gain`.
+        pub partial_share: f64,
         /// Under `speed`, the share of the register limit that stays unused.
         pub register_margin: f64,
         /// A plan that takes no more registers than this, and no occupancy, need not reach `costs.least-gain`.
@@ -100,6 +106,8 @@ impl Tuning {
             ("tuning.random-conflicts", self.random_conflicts),
             ("tuning.split-instructions", self.split_instructions),
             ("tuning.stray-penalty", self.stray_penalty),
+            ("tuning.uniform-gain", self.uniform_gain),
+            ("tuning.partial-gain", self.partial_gain),
             ("tuning.turns-gain", self.turns_gain),
             ("tuning.turns-penalty", self.turns_penalty),
             ("tuning.width-credit", self.width_credit),
@@ -114,6 +122,7 @@ impl Tuning {
             ("tuning.streamed-hits", self.streamed_hits),
             ("tuning.scattered-hits", self.scattered_hits),
             ("tuning.scattered-sectors", self.scattered_sectors),
+            ("tuning.partial-share", self.partial_share),
             ("tuning.cold-chance", self.cold_chance),
             ("tuning.register-margin", self.register_margin),
             ("tuning.shared-byte-penalty", self.shared_byte_penalty),
