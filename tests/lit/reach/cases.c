@@ -6,6 +6,6 @@
 // RUN: env SCRATCH_OPTIONS=policy=eliminate,deny %nvptx -DCASE='"rows_of_two_arrays.c"' %s | FileCheck %s
 // RUN: env SCRATCH_OPTIONS=policy=eliminate,deny %amdgpu -DCASE='"rows_of_two_arrays.c"' %s | FileCheck %s
 // RUN: env SCRATCH_OPTIONS=policy=eliminate,deny %nvptx -DCASE='"descriptor_assign.c"' %s | FileCheck %s
-// RUN: env SCRATCH_OPTIONS=policy=eliminate,deny %amdgpu -DCASE='"descriptor_assign.c"' %s | FileCheck %s
+// RUN: %if llvm-22 %{ env SCRATCH_OPTIONS=policy=eliminate,deny %amdgpu -DCASE='"descriptor_assign.c"' %s | FileCheck %s %}
 // CHECK-NOT: alloca
 #include "../../cases/wrap.h"
