@@ -31,7 +31,7 @@ THREADS, STEPS, BLOCK = 1 << 18, 256, 128
 
 
 def cupy_cases() -> Iterator[Case]:
-    pixels = np.random.default_rng(1).random((4096, 4096)) * 255
+    pixels = np.random.default_rng(1).random((2048, 2048)) * 255
     for dtype in "uint8", "int16", "float32", "float64":
         image = cupy.asarray(pixels.astype(dtype))
         for size in 3, 5, 7, 9:
@@ -44,7 +44,7 @@ def cupy_cases() -> Iterator[Case]:
     single, double = cupy.asarray(pixels.astype("float32")), cupy.asarray(pixels)
     others: dict[str, Callable[[], Array]] = {
         "median 15x15": lambda: ndimage.median_filter(single[:1024, :1024].copy(), 15),
-        "median 3x3x3": lambda: ndimage.median_filter(single.reshape(256, 256, 256), 3),
+        "median 3x3x3": lambda: ndimage.median_filter(single.reshape(64, 256, 256), 3),
         "medfilt 31": lambda: signal.medfilt(single.ravel(), 31),
         "gaussian": lambda: ndimage.gaussian_filter(single, 3),
         "rotate": lambda: ndimage.rotate(single, 30, prefilter=False),
@@ -216,7 +216,7 @@ def compare(variants: list[str], caches: str) -> None:
         present = [
             (process, table[index]) for process, table in zip(processes, tables, strict=True) if index < len(table)
         ]
-        rounds = [[float(ask(process, f"{index}\n")) for process, _ in present] for _ in range(9)]
+        rounds = [[float(ask(process, f"{index}\n")) for process, _ in present] for _ in range(7)]
         for (_, row), times in zip(present, zip(*rounds, strict=True), strict=True):
             row.append(statistics.median(times))
     for process in processes:
