@@ -8,4 +8,6 @@
 // RUN: env SCRATCH_OPTIONS=policy=eliminate,deny %nvptx -DCASE='"descriptor_assign.c"' %s | FileCheck %s
 // RUN: %if llvm-22 %{ env SCRATCH_OPTIONS=policy=eliminate,deny %amdgpu -DCASE='"descriptor_assign.c"' %s | FileCheck %s %}
 // CHECK-NOT: alloca
+#ifdef CASE
 #include "../../cases/wrap.h"
+#endif
