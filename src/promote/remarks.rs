@@ -4,6 +4,7 @@ use super::names::Sources;
 use crate::llvm::placement::{Findings, Function, Remark, Spot};
 use crate::report::{FunctionReport, Home, ObjectReport};
 use crate::text;
+use scratch_explain::demangle;
 use scratch_planner::facts::Surroundings;
 use scratch_planner::{Explanation, object_reports};
 use std::collections::HashSet;
@@ -125,7 +126,7 @@ struct Speaker<'a> {
 
 impl<'a> Speaker<'a> {
     fn new(function: Function<'a>, target: &'a str) -> Self {
-        Self { function, name: text::printable(&scratch_explain::demangle(&function.name())).to_string(), target }
+        Self { function, name: text::printable(&demangle(&function.name())).to_string(), target }
     }
 
     fn say(&self, kind: Remark, at: Spot, parts: &[(&str, &str)]) {
@@ -147,7 +148,9 @@ impl Outcome {
 
     fn say(&self, speaker: &Speaker, kind: Remark, verb: &str) {
         let report = &self.report;
-        let (name, reason) = (text::printable(&report.name), text::printable(&report.reason));
+        let callee = report.blocker.as_ref().and_then(|blocker| Some(blocker.instruction.split_once('@')?.1));
+        let reason = callee.map_or_else(|| report.reason.clone(), |it| report.reason.replace(it, &demangle(it)));
+        let (name, reason) = (text::printable(&report.name), text::printable(&reason));
         let bytes = report.bytes.map_or_else(|| "?".into(), |bytes| bytes.to_string());
         let mut parts = vec![("", "`"), ("Object", &*name), ("", "` ("), ("Bytes", &bytes), ("", " B) "), ("", verb)];
         if kind != Remark::Error {

@@ -65,8 +65,9 @@ const DILocation *firstMention(const AllocaInst &Alloca, const DILocation &Decla
   return First;
 }
 
-/// Without the `.i` that each inlining adds, and the number that keeps copies apart.
+/// Without what SROA adds to a piece, the `.i` that each inlining adds, and the number that keeps copies apart.
 StringRef sourceName(StringRef Name) {
+  Name = Name.split(".sroa.").first;
   for (StringRef Stem = Name; (Stem = Stem.rtrim("0123456789")).consume_back(".i");)
     Name = Stem;
   return Name;

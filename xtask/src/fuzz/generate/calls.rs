@@ -63,13 +63,23 @@ impl Generator<'_> {
         self.define_helper(&helper, recursive);
         let mut callee = format!("@{}", helper.symbol);
         if let Some(other) = self.optional(|g| g.alternative(&helper)) {
-            callee = self.either("ptr", &callee, &format!("@{other}"));
+            let other = format!("@{other}");
+            callee = if self.chance(50) { self.either("ptr", &callee, &other) } else { self.in_table(&callee, &other) };
         }
         for argument in &arguments {
             let depth = if recursive { self.number(0..=2) } else { "0".into() };
             self.call_helper(&helper, &callee, &depth, argument);
         }
         Some(())
+    }
+
+    /// One of two functions, read from a constant table.
+    fn in_table(&mut self, first: &str, second: &str) -> String {
+        let (table, index) = (self.symbol("functions"), self.number(0..=1));
+        self.program.definitions +=
+            &format!("@{table} = internal addrspace({GLOBAL}) constant [2 x ptr] [ptr {first}, ptr {second}]\n");
+        let entry = define!(self, "getelementptr inbounds ptr, ptr addrspace({GLOBAL}) @{table}, i32 {index}");
+        define!(self, "load ptr, ptr addrspace({GLOBAL}) {entry}")
     }
 
     /// A second function of the same type, for an indirect call.

@@ -109,7 +109,7 @@ impl<'a> Generator<'a> {
 
     /// Derives a pointer from one that already meets the need.
     pub(super) fn within(&mut self, mut pointer: Pointer, need: Need) -> Pointer {
-        let menu: [(u64, Step<'a>); 14] = [
+        let menu: [(u64, Step<'a>); 15] = [
             (100, Self::indexed),
             (90, Self::indexed),
             (60, Self::displaced),
@@ -123,6 +123,7 @@ impl<'a> Generator<'a> {
             (4, Self::masked),
             (4, Self::through_memory),
             (2, Self::through_vector),
+            (2, Self::through_lanes),
             (5, Self::through_call),
         ];
         for _ in 0..self.one_of(&[0, 1, 1, 1, 1, 2, 2, 3]) {
@@ -289,7 +290,8 @@ impl<'a> Generator<'a> {
 
     /// Keeps two pointers in a private array, and takes one back.
     fn through_memory(&mut self, pointer: &Pointer, need: Need) -> Option<Pointer> {
-        let other = self.displaced(pointer, need)?;
+        let other = if self.chance(50) { self.displaced(pointer, need)? } else { self.pointer(need)? };
+        let [pointer, other] = self.alike(pointer, &other);
         let (ty, size) = (pointer.ty(), self.layout.pointer(pointer.space).size);
         let slots = self.plain_object(&format!("[2 x {ty}]"), 2 * size, size);
         let second = self.at(&slots, size as i64);
@@ -297,6 +299,17 @@ impl<'a> Generator<'a> {
         put!(self, "store {other}, {second}, align {size}");
         let slot = self.advance(&slots, 0..=1, size);
         Some(pointer.or(&other).named(define!(self, "load {ty}, {slot}, align {size}")))
+    }
+
+    fn through_lanes(&mut self, pointer: &Pointer, need: Need) -> Option<Pointer> {
+        let other = self.pointer(need)?;
+        let [first, second] = self.alike(pointer, &other);
+        (!self.is_spirv()).then(|| {
+            let (lanes, lane) = (format!("<2 x {}>", first.ty()), self.number(0..=1));
+            let one = define!(self, "insertelement {lanes} poison, {first}, i32 0");
+            let both = define!(self, "insertelement {lanes} {one}, {second}, i32 1");
+            first.or(&second).named(define!(self, "extractelement {lanes} {both}, i32 {lane}"))
+        })
     }
 
     fn through_vector(&mut self, pointer: &Pointer, need: Need) -> Option<Pointer> {
