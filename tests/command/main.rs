@@ -3,6 +3,7 @@
 mod bad_input;
 mod compile;
 mod explain;
+mod guide;
 mod held;
 mod hosts;
 mod install;
