@@ -95,7 +95,12 @@ pub fn explain(facts: &Facts, setting: &Setting, candidate: &Candidate) -> Vec<E
         let mut outcome = match placement {
             Placement::Memory if object.traits.is_promoted => Explanation::promoted(),
             Placement::Memory => left(),
-            _ => why_moved(object, placement, &candidate.plan, motive(setting, annotation, rejections.is_none())),
+            _ => why_moved(
+                object,
+                placement,
+                &candidate.plan,
+                motive(setting, placement, annotation, rejections.is_none()),
+            ),
         };
         let unmet = match annotation {
             Some(Annotation::Conflicting) => Some("two different homes"),
@@ -182,10 +187,15 @@ fn why_moved(object: &Object, placement: Placement, plan: &Plan, motive: &str) -
     Explanation::new(Home::Split, "split-threads", reason)
 }
 
-fn motive(setting: &Setting, annotation: Option<Annotation>, is_given: bool) -> &'static str {
+fn motive(setting: &Setting, placement: Placement, annotation: Option<Annotation>, is_given: bool) -> &'static str {
+    let is_wished = match setting.wish {
+        Some(Wish::Registers) => placement.is_in_registers(),
+        Some(Wish::Shared) => placement.uses_shared(),
+        _ => false,
+    };
     if is_given {
         "as the plan says"
-    } else if annotation.is_some() || setting.wish.is_some() {
+    } else if annotation.is_some() || is_wished {
         "as was asked for"
     } else if setting.policy == Policy::Eliminate {
         "to eliminate scratch"

@@ -7,6 +7,7 @@
 
 #include "place/analysis/analysis.h"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
@@ -147,6 +148,25 @@ bool exposeUses(Function &F, scratch_placer &Placer, IndirectCalls &Indirect, un
   return true;
 }
 
+/// The most accesses to objects at run-time offsets in any one block.
+size_t longestRun(Function &F) {
+  auto IsIndexed = [](Instruction &I) {
+    const Value *Pointer = getLoadStorePointerOperand(&I);
+    return Pointer && !isa<AllocaInst>(Pointer->stripInBoundsConstantOffsets()) &&
+           isa<AllocaInst>(getUnderlyingObject(Pointer));
+  };
+  size_t Longest = 0;
+  for (BasicBlock &Block : F)
+    Longest = std::max<size_t>(Longest, count_if(Block, IsIndexed));
+  return Longest;
+}
+
+/// A back end orders the accesses of a block in pairs or worse, so a few hundred more cost it many seconds.
+bool stallsBackEnd(Function &Copy, Function &Original) {
+  constexpr size_t MostAdded = 256;
+  return longestRun(Copy) > longestRun(Original) + MostAdded;
+}
+
 /// A block whose address is taken cannot be copied.
 bool canCopyBody(Function &F) {
   return none_of(F, [](BasicBlock &Block) { return Block.hasAddressTaken(); });
@@ -190,6 +210,7 @@ scratch_analysis *scratch_analysis_inlined(scratch_analysis *Base, uint32_t Grow
     std::vector<Description> Dissolved;
     IndirectCalls Indirect(Copy, Placer, Assumes);
     bool Changed = exposeUses(Copy, Placer, Indirect, Growth, EveryCall, Dissolved);
+    Changed = Changed && !stallsBackEnd(Copy, *Base->Original);
     if (Changed && Indirect.prove())
       return analyseCandidate(Placer, *Base->Original, Copy, std::move(Dissolved));
     Placer.forget(Copy);

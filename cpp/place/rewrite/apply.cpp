@@ -240,6 +240,7 @@ private:
         runPass(InstCombinePass(), *F, Placer.FAM);
     }
     runPass(ADCEPass(), *F, Placer.FAM);
+    EliminateUnreachableBlocks(*F);
     freezeWideLoadsAsWords(*F);
     Placer.forget(*F);
   }

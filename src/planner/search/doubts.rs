@@ -55,10 +55,11 @@ impl Doubt {
     }
 }
 
-/// Of the objects that move to registers or shared memory.
+/// Of the objects that move from the cache to registers or shared memory.
 fn are_indices_uniform(objects: &[Object], choices: &[Choice], wave_size: u32) -> bool {
-    let moved =
-        objects.iter().zip(choices).filter(|(_, it)| !matches!(it.placement, Placement::Memory | Placement::Origin));
+    let moved = objects.iter().zip(choices).filter(|(object, choice)| {
+        !object.traits.is_promoted && !matches!(choice.placement, Placement::Memory | Placement::Origin)
+    });
     let indexed = moved.flat_map(|(object, _)| &object.accesses).filter(|access| access.is_dynamic());
     let (uniform, others): (Vec<&Access>, Vec<_>) =
         indexed.partition(|access| access.uniformity == Uniformity::Uniform);
