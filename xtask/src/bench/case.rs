@@ -27,6 +27,16 @@ pub enum Group {
     Micro,
 }
 
+/// Launches that a compiler cannot rule out, and that are timed beside a suite kernel's own.
+#[derive(Clone, Copy, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Launch {
+    /// 32 blocks, which leave most of a large GPU idle.
+    SmallGrid,
+    /// The largest blocks that every compiler's code takes. Only without launch bounds.
+    LargestBlocks,
+}
+
 #[derive(Clone, Deserialize, Serialize)]
 pub struct CorpusKernel {
     pub module: String,
@@ -69,6 +79,14 @@ impl Case {
         self.shape_for(three(&self.block), u32::div_ceil)
     }
 
+    pub fn shape_of(&self, launch: Launch, limit: u32) -> Shape {
+        match launch {
+            Launch::SmallGrid => Shape { grid: [32, 1, 1], ..self.shape() },
+            Launch::LargestBlocks if self.threads.len() == 1 => self.shape_for([limit, 1, 1], whole_blocks),
+            Launch::LargestBlocks => self.shape_for([32, limit / 32, 1], whole_blocks),
+        }
+    }
+
     /// Launches that are only compared, in blocks of up to `limit` threads. An eighth of the grid is enough for that.
     pub fn other_shapes(&self, limit: u32) -> Vec<Shape> {
         let size = self.block_size();
@@ -76,7 +94,7 @@ impl Case {
         let beyond_bound = [[size + 1, 1, 1], [size, 2, 1], [16, 8, 8], [limit, 1, 1]];
         let blocks = within_bound.into_iter().chain(if limit > size { beyond_bound.to_vec() } else { Vec::new() });
         let part = |block| {
-            let mut shape = self.shape_for(block, |threads, block| (threads / block).max(1));
+            let mut shape = self.shape_for(block, whole_blocks);
             shape.grid[0] = shape.grid[0].div_ceil(8);
             shape
         };
@@ -90,6 +108,10 @@ impl Case {
         };
         Shape { grid, block }
     }
+}
+
+fn whole_blocks(threads: u32, block: u32) -> u32 {
+    (threads / block).max(1)
 }
 
 fn three(sizes: &[u32]) -> [u32; 3] {

@@ -1,12 +1,13 @@
 //! Compares one kernel's variants with stock, then times them in turns.
 
-use super::case::Case;
+use super::case::{Case, Group, Launch};
 use super::cuda::{Gpu, Kernel, Resources, Shape};
 use super::manifest::{Build, Entry, NVCC, STOCK};
 use super::read;
 use super::results::{Measurement, Outcome};
 use super::workload::{Support, Workload};
 use anyhow::{Context, Result, ensure};
+use std::collections::BTreeMap;
 
 const ROUNDS: usize = 15;
 /// A sample repeats a short kernel for this long, which drowns the events' own jitter.
@@ -21,6 +22,7 @@ struct Candidate<'a> {
     kernel: Kernel,
     resources: Resources,
     samples: Vec<f64>,
+    other_launches: BTreeMap<Launch, f64>,
 }
 
 pub fn run(gpu: &Gpu, support: &Support, entry: &Entry) -> Result<Outcome> {
@@ -34,7 +36,8 @@ pub fn run(gpu: &Gpu, support: &Support, entry: &Entry) -> Result<Outcome> {
         }
         let module = gpu.load(&read(&build.file)?).with_context(|| build.label())?;
         let kernel = module.kernel(case.kernel())?;
-        candidates.push(Candidate { builds: vec![build], resources: kernel.resources()?, kernel, samples: Vec::new() });
+        let (resources, samples, other_launches) = (kernel.resources()?, Vec::new(), BTreeMap::new());
+        candidates.push(Candidate { builds: vec![build], kernel, resources, samples, other_launches });
     }
 
     let mut workload = Workload::new(gpu, support, entry)?;
@@ -44,7 +47,18 @@ pub fn run(gpu: &Gpu, support: &Support, entry: &Entry) -> Result<Outcome> {
         outcome.failures.extend(compare(gpu, &mut workload, case, &peers)?);
     }
     candidates.retain(|candidate| candidate.resources.max_threads_per_block >= case.block_size());
-    time(gpu, &workload, case.shape(), &mut candidates)?;
+    if case.group == Group::Suite {
+        for launch in [Launch::SmallGrid, Launch::LargestBlocks] {
+            let takes_part = |it: &&mut Candidate| launch == Launch::SmallGrid || !it.builds[0].bounded;
+            let mut peers: Vec<_> = candidates.iter_mut().filter(takes_part).collect();
+            let limit = peers.iter().map(|peer| peer.resources.max_threads_per_block).min().unwrap_or(32);
+            time(gpu, &workload, case.shape_of(launch, limit), &mut peers)?;
+            for peer in peers {
+                peer.other_launches.insert(launch, median_and_noise(&std::mem::take(&mut peer.samples)).0);
+            }
+        }
+    }
+    time(gpu, &workload, case.shape(), &mut Vec::from_iter(&mut candidates))?;
 
     for build in &entry.builds {
         let holds = |candidate: &&Candidate| candidate.builds.iter().any(|other| std::ptr::eq(*other, build));
@@ -57,6 +71,7 @@ pub fn run(gpu: &Gpu, support: &Support, entry: &Entry) -> Result<Outcome> {
             milliseconds,
             noise,
             samples: candidate.samples.len(),
+            other_launches: candidate.other_launches.clone(),
             resources: candidate.resources,
             occupancy: gpu.occupancy(&candidate.kernel, case.block_size())?,
             same_code_as: (*first != build.variant.name).then(|| first.clone()),
@@ -100,8 +115,8 @@ fn compare(gpu: &Gpu, workload: &mut Workload, case: &Case, peers: &[&Candidate]
 }
 
 /// Each round starts at a different candidate, so that drift in clocks and heat falls on all alike.
-fn time(gpu: &Gpu, workload: &Workload, shape: Shape, candidates: &mut [Candidate]) -> Result<()> {
-    let estimate = |candidate: &Candidate| gpu.time(|| workload.launch(&candidate.kernel, shape));
+fn time(gpu: &Gpu, workload: &Workload, shape: Shape, candidates: &mut [&mut Candidate]) -> Result<()> {
+    let estimate = |candidate: &&mut Candidate| gpu.time(|| workload.launch(&candidate.kernel, shape));
     let estimates = candidates.iter().map(estimate).collect::<Result<Vec<_>>>()?;
     for round in 0..ROUNDS {
         for turn in 0..candidates.len() {

@@ -1,7 +1,7 @@
 //! The results as Markdown.
 
-use super::case::Group;
-use super::manifest::{NVCC, SCRATCH_NVCC};
+use super::case::{Group, Launch};
+use super::manifest::{NVCC, PLUGIN, SCRATCH_NVCC, STOCK};
 use super::results::{Outcome, Results};
 use super::summary::{Summary, geometric_mean};
 
@@ -21,6 +21,7 @@ pub fn overview(results: &Results) -> String {
         percentile(95)
     );
     text += &section("Summary", &summary(results));
+    text += &section("The suite, over the same compiler", &over_the_same_compiler(&results.of(Group::Suite)));
     text += &section("With launch bounds", &speed_ups(&results.of(Group::Suite), true));
     text += &section("Without launch bounds", &speed_ups(&results.of(Group::Suite), false));
     text += &section("Corpus kernels, over stock clang", &speed_ups(&results.of(Group::Corpus), false));
@@ -79,11 +80,6 @@ fn summary(results: &Results) -> Vec<Vec<String>> {
     };
     for (bounded, suffix) in [(true, ""), (false, ", no bounds")] {
         row(&format!("Geometric mean{suffix}"), &|cases| Summary::new(cases, bounded).mean.map(times));
-        row(&format!("Geometric mean of `scratch nvcc` over nvcc{suffix}"), &|cases| {
-            let gain =
-                |case: &&Outcome| Some(case.milliseconds(NVCC, bounded)? / case.milliseconds(SCRATCH_NVCC, bounded)?);
-            geometric_mean(&cases.iter().map(gain).collect::<Option<Vec<_>>>()?).map(times)
-        });
         row(&format!("Slowest{suffix}"), &|cases| {
             Summary::new(cases, bounded).worst.map(|(speed_up, name)| format!("{} {name}", times(speed_up)))
         });
@@ -98,6 +94,28 @@ fn summary(results: &Results) -> Vec<Vec<String>> {
         Some(format!("{} of {}", cases.iter().filter(|case| case.failures.is_empty()).count(), cases.len()))
     });
     rows
+}
+
+fn over_the_same_compiler(cases: &[&Outcome]) -> Vec<Vec<String>> {
+    let launches = [
+        ("Its own, with bounds", true, None),
+        ("Its own, no bounds", false, None),
+        ("32 blocks, with bounds", true, Some(Launch::SmallGrid)),
+        ("32 blocks, no bounds", false, Some(Launch::SmallGrid)),
+        ("The largest blocks, no bounds", false, Some(Launch::LargestBlocks)),
+    ];
+    let row = |(name, bounded, launch): (&str, bool, Option<Launch>)| {
+        let figures = |pair| {
+            let gains: Vec<_> = cases.iter().map(|case| case.gain(pair, bounded, launch)).collect::<Option<_>>()?;
+            let (least, case) = gains.iter().zip(cases).min_by(|a, b| a.0.total_cmp(b.0))?;
+            Some([times(geometric_mean(&gains)?), format!("{} {}", times(*least), case.name)])
+        };
+        let routes = [[SCRATCH_NVCC, NVCC], [PLUGIN, STOCK]].map(figures);
+        let shown = routes.iter().flat_map(|route| route.clone().unwrap_or([MISSING; 2].map(String::from)));
+        routes.iter().any(Option::is_some).then(|| cells([name]).into_iter().chain(shown).collect())
+    };
+    let header = cells(["Launch", "`scratch nvcc`", "Slowest", "Plugin", "Slowest"]);
+    [header].into_iter().chain(launches.into_iter().filter_map(row)).collect()
 }
 
 fn speed_ups(cases: &[&Outcome], bounded: bool) -> Vec<Vec<String>> {

@@ -1,9 +1,10 @@
 //! What a run measured: the contents of `results.json`.
 
-use super::case::{Case, Group};
+use super::case::{Case, Group, Launch};
 use super::cuda::Resources;
 use super::manifest::{NVCC, STOCK};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 #[derive(Deserialize, Serialize)]
 pub struct Results {
@@ -32,6 +33,9 @@ pub struct Measurement {
     /// Half the distance between the quartiles, as a share of the median.
     pub noise: f64,
     pub samples: usize,
+    /// The median, in milliseconds, of each.
+    #[serde(default)]
+    pub other_launches: BTreeMap<Launch, f64>,
     #[serde(flatten)]
     pub resources: Resources,
     pub occupancy: f64,
@@ -51,9 +55,21 @@ impl Outcome {
         Self { name, group, trap, block_size: case.block_size(), failures: Vec::new(), measurements: Vec::new() }
     }
 
+    fn measurement(&self, variant: &str, bounded: bool) -> Option<&Measurement> {
+        self.measurements.iter().find(|other| other.variant == variant && other.bounded == bounded)
+    }
+
     pub fn milliseconds(&self, variant: &str, bounded: bool) -> Option<f64> {
-        let found = self.measurements.iter().find(|other| other.variant == variant && other.bounded == bounded);
-        found.map(|measurement| measurement.milliseconds)
+        Some(self.measurement(variant, bounded)?.milliseconds)
+    }
+
+    /// The speed-up of one variant over another, in the kernel's own launch unless another is given.
+    pub fn gain(&self, [variant, peer]: [&str; 2], bounded: bool, launch: Option<Launch>) -> Option<f64> {
+        let time = |variant| match launch {
+            None => self.milliseconds(variant, bounded),
+            Some(launch) => self.measurement(variant, bounded)?.other_launches.get(&launch).copied(),
+        };
+        Some(time(peer)? / time(variant)?)
     }
 
     /// The time of the fastest of these variants.
