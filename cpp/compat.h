@@ -151,7 +151,8 @@ inline void forgetAnnotations(llvm::Module &M) {
 class CurrentForm {
 public:
   explicit CurrentForm(llvm::Module &M) : M(M) {
-    llvm::Triple Parsed(M.getTargetTriple());
+    // LLVM 20 gives the triple as text.
+    const llvm::Triple &Parsed{llvm::Triple(M.getTargetTriple())};
     if (ReadsAnnotations && Parsed.isNVPTX())
       liftAnnotations();
     if (Parsed.isNVPTX() || Parsed.isAMDGPU() || Parsed.isSPIRV())

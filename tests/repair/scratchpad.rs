@@ -11,6 +11,9 @@ fn the_header_gives_arrays_to_opencl_c() -> Result<()> {
         let mut clang = llvm("clang");
         clang.args(["-cl-std=CL2.0", "-O2", "-Xclang", "-disable-llvm-passes", "-nogpulib", "-S", "-emit-llvm", "-o-"]);
         clang.args(["-target", target.triple(), "-Wno-unused-command-line-argument", "-I"]);
+        if target == Target::Nvptx {
+            clang.args(["-march=sm_90", "--cuda-feature=+ptx80"]);
+        }
         let ir = pipe_text(clang.arg(tools::root().join("cpp/include")).arg(fixture("kernels/scratchpad.cl")), "")?;
         Ok(ir.replace("@tally(", "@kernel("))
     };

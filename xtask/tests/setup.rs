@@ -17,7 +17,7 @@ fn refusal(arguments: &[&str], llvm: Option<&Path>) -> Result<String> {
 #[test]
 fn without_apt_it_names_what_to_install() -> Result<()> {
     let message = refusal(&["test"], Some(&xtask::tools::llvm_prefix()))?;
-    assert_eq!(message, "error: install a C++ compiler, Python 3 with pip, CMake, make\n");
+    assert_eq!(message, "error: install a C++ compiler, Python 3 with pip, CMake, ccache, make\n");
     Ok(())
 }
 

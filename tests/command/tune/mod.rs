@@ -74,7 +74,7 @@ fn profile_sums_every_launch_of_every_process_or_says_what_is_missing() {
 fn tunes_and_then_follows_the_plan(build: &str) {
     let sandbox = with_gpu();
     sandbox.write("build", format!("ARCH=${{ARCH:-sm_90}}; {build}"));
-    let tuned = sandbox.sh(&format!("{GPU} scratch tune --rounds 4 --build 'sh build' -- sh program"));
+    let tuned = sandbox.sh(&format!("{GPU} scratch tune --rounds 5 --build 'sh build' -- sh program"));
     assert_holds(&tuned.stderr, &["dropped `64B to shared`", "CUDA error 700", "out of bounds"]);
     assert_holds(&tuned.succeeds(), &["histogram      12.00µs  4.00µs  3.00x  64B to registers", "Whole program"]);
     let (plan, timed) = (sandbox.text("scratch-plan.toml"), sandbox.bytes("k.cubin"));

@@ -10,10 +10,11 @@ KERNEL void kernel(const unsigned char *text, float *out, int rounds) {
 #pragma unroll
   for (int i = 0; i < 28; i++)
     state[i] = out[i * rounds + THREAD];
-  for (int round = 0; round < rounds; round++)
+  for (int round = 0; round < rounds; round++) {
 #pragma unroll
     for (int i = 0; i < 28; i++)
       state[i] = state[i] * state[(i + 7) % 28] + 1;
+  }
 #pragma unroll
   for (float word : state)
     sum += word;

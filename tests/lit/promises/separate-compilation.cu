@@ -37,10 +37,11 @@ DEVICE double needs_many_registers(double seed, int rounds) {
 #pragma unroll
   for (int i = 0; i < 40; i++)
     state[i] = seed + i;
-  for (int round = 0; round < rounds; round++)
+  for (int round = 0; round < rounds; round++) {
 #pragma unroll
     for (int i = 0; i < 40; i++)
       state[i] = state[i] * state[(i + 7) % 40] + seed;
+  }
 #pragma unroll
   for (double word : state)
     sum += word;

@@ -66,12 +66,12 @@ impl Shape {
     }
 }
 
-/// A loop that runs `body` on some of its turns.
+/// A loop that runs `body` on some of its trips. A volatile load for its exit would look like a wait for other blocks.
 fn in_loop(body: &str, i: usize) -> String {
     format!(
         "br label %head{i}
         head{i}:
-        %flags{i} = load volatile i32, ptr addrspace(1) %mine
+        %flags{i} = load i32, ptr addrspace(1) %mine
         %wanted{i} = trunc i32 %flags{i} to i1
         br i1 %wanted{i}, label %body{i}, label %latch{i}
         body{i}:

@@ -110,7 +110,7 @@ fn hand_written_variables_scopes_and_jump_tables_move() -> Result<()> {
 #[test]
 fn blocks_take_turns_or_fall_back_at_every_size() -> Result<()> {
     let ptx = histogram("", "", 128, "if (h % 5 == 0) return;")?;
-    let optimized = judged(&ptx, "")?;
+    let optimized = judged(&ptx, "home=shared")?;
     assert!(optimized.ptx.contains("barrier.sync") && optimized.ptx.contains("$scratch_original"));
     [1, 64, 97, 256, 1024].into_iter().try_for_each(|threads| assert_same_results(&ptx, &optimized.ptx, threads))
 }

@@ -46,7 +46,7 @@ fn other_kernels_lines_and_unknown_instructions_survive() -> Result<()> {
 #[test]
 fn a_block_with_a_barrier_runs_one_copy_of_the_code() -> Result<()> {
     let ptx = histogram("", "", 32, "asm volatile(\"bar.sync 0;\");")?;
-    let optimized = judged(&ptx, "")?;
+    let optimized = judged(&ptx, "home=shared")?;
     assert_eq!(codes(&optimized), "split-threads");
     [128, 257, 1024].into_iter().try_for_each(|threads| assert_same_results(&ptx, &optimized.ptx, threads))
 }
