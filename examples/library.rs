@@ -9,7 +9,7 @@ use std::error::Error;
 scratch::link_llvm!();
 
 pub fn to_ptx(name: &str, bytes: &[u8]) -> Result<Compiled, Box<dyn Error>> {
-    let options: Options = "target=sm_90;policy=eliminate;max-block-size=128".parse()?;
+    let options: Options = "target=sm_90;block-size=128".parse()?;
     Ok(driver::compile(Input { name, bytes }, Emit::Assembly, &Settings::from(options))?)
 }
 

@@ -91,11 +91,16 @@ pub fn optimize(ptx: &str, settings: &Settings) -> Result<Optimized, Error> {
     let summaries = &Summaries::new(module, graph, relocatable);
     let launches = &Launches::new(module, graph, summaries, options.max_block_size, relocatable);
     let (mut machine, mut warnings) = (machine(module, target, &options), Vec::new());
-    let has_work = module.functions.iter().any(|it| it.has_frame() || (it.is_kernel && measured.concerns(it.name)));
+    let has_work = |it: &Function| it.is_defined() && (it.has_frame() || (it.is_kernel && measured.concerns(it.name)));
+    let is_planned = machine.is_ok() && module.functions.iter().any(has_work);
     // OptiX compiles its programs itself, and ptxas does not know their calls.
-    let assembler = if has_work && machine.is_ok() && !summaries.traces_rays { settings.assembler } else { None };
+    let assembler = if is_planned && !summaries.traces_rays { settings.assembler } else { None };
     let stock = assembler.and_then(|assembler| {
-        let built = ptxas::assemble(module, assembler, settings.processor.as_deref(), relocatable);
+        let may_change =
+            |(index, it): &(usize, &Function)| it.is_kernel && graph.functions(&graph.reached([*index])).any(has_work);
+        let kernels = Vec::from_iter(module.functions.iter().enumerate().filter(may_change).map(|(_, it)| it.name));
+        let processor = settings.processor.as_deref();
+        let built = ptxas::assemble_some(module, assembler, processor, relocatable, Some(&kernels));
         let give_up = |cause| {
             warnings.push(format!("nothing is moved, since the PTX does not build as it is: {cause}"));
             machine = Err(Explanation::left("ptxas-rejects", format!("the module does not build as it is: {cause}")));

@@ -2,7 +2,7 @@
 
 use crate::calls::CallGraph;
 use crate::syntax::{Function, Module, Space};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -34,6 +34,8 @@ pub struct Job<'a> {
     pub processor: &'a str,
     /// Whether to leave the code unlinked, as `ptxas --compile-only` does.
     pub relocatable: bool,
+    /// The kernels whose figures are wanted, if not all. Leaving out the others only saves time.
+    pub kernels: Option<&'a [&'a str]>,
 }
 
 /// Anything that holds ptxas, such as the program itself or nvJitLink.
@@ -62,6 +64,12 @@ impl Ptxas {
         let mut command = Command::new(&self.program);
         command.args(&self.arguments).arg("-v").arg(format!("--gpu-name={}", job.processor));
         command.args(job.relocatable.then_some("--compile-only"));
+        if let Some(kernels) = job.kernels.filter(|kernels| !kernels.is_empty() && !job.relocatable) {
+            // Mangled names can outgrow a command line.
+            let list = folder.path().join("entries");
+            std::fs::write(&list, String::from_iter(kernels.iter().map(|name| format!("--entry={name}\n"))))?;
+            command.arg("--options-file").arg(list);
+        }
         command.arg(&source).arg("-o").arg(source.with_extension("cubin")).stdin(Stdio::null()).output()
     }
 }
@@ -99,8 +107,18 @@ pub fn assemble(
     processor: Option<&str>,
     relocatable: bool,
 ) -> Result<Kernels, String> {
+    assemble_some(module, assembler, processor, relocatable, None)
+}
+
+pub(crate) fn assemble_some(
+    module: &Module,
+    assembler: &dyn Assembler,
+    processor: Option<&str>,
+    relocatable: bool,
+    kernels: Option<&[&str]>,
+) -> Result<Kernels, String> {
     let (processor, relocatable) = (processor.unwrap_or(module.target), relocatable || needs_linking(module));
-    read_log(module, &assembler.log(Job { ptx: module.text, processor, relocatable })?, relocatable)
+    read_log(module, &assembler.log(Job { ptx: module.text, processor, relocatable, kernels })?, relocatable, kernels)
 }
 
 /// Each kernel before ptxas, which may still remove small arrays and add spills.
@@ -148,8 +166,8 @@ fn usage(module: &Module, graph: &CallGraph, kernel: usize, frame: impl Fn(&Func
     }
 }
 
-/// Reads what `ptxas -v` printed for the module.
-pub fn read_log(module: &Module, log: &str, relocatable: bool) -> Result<Kernels, String> {
+/// Reads what `ptxas -v` printed for the module: of the `wanted` kernels, or of all.
+pub fn read_log(module: &Module, log: &str, relocatable: bool, wanted: Option<&[&str]>) -> Result<Kernels, String> {
     const PROPERTIES: &str = "Function properties for ";
     let graph = CallGraph::new(module);
     let (summaries, anywhere) = (sections(log, "Compiling entry function '", '\''), sections(log, PROPERTIES, '\n'));
@@ -175,7 +193,8 @@ pub fn read_log(module: &Module, log: &str, relocatable: bool) -> Result<Kernels
         };
         Ok((kernel.name.to_owned(), usage))
     };
-    kernels(module).map(read).collect()
+    let wanted = wanted.map(HashSet::<&&str>::from_iter);
+    kernels(module).filter(|(_, it)| wanted.as_ref().is_none_or(|names| names.contains(&it.name))).map(read).collect()
 }
 
 /// The text that follows each `start`, by the name that stands between that and `end`.

@@ -48,9 +48,8 @@ impl Judge<'_> {
     pub fn review(&self, placed: &mut [Placed]) -> Result<Vec<String>, Error> {
         let (mut warnings, mut failed) = (Vec::new(), HashSet::new());
         let mut untried = vec![self.attempts.iter(); placed.len()];
-        loop {
-            let faults = self.faults(&Vec::from_iter(placed.iter().filter(|it| it.text.is_some())));
-            let mut is_settled = true;
+        let mut faults = self.faults(&Vec::from_iter(placed.iter().filter(|it| it.text.is_some())));
+        while !faults.is_empty() {
             for (own, untried) in placed.iter_mut().zip(&mut untried) {
                 let Some(why) = faults.get(&own.index) else { continue };
                 failed.extend(own.text.take());
@@ -61,13 +60,14 @@ impl Judge<'_> {
                 if own.text.is_none() && why.code == REJECTED {
                     warnings.push(format!("{} is left as it was: {}", own.report.name, why.reason));
                 }
-                is_settled &= own.text.is_none() && own.report.is_kernel && why.code != REJECTED;
             }
             // A kernel's code depends on its callees', and on no other kernel's.
-            if is_settled && (faults.is_empty() || placed.iter().all(|it| it.text.is_none() || it.report.is_kernel)) {
-                return Ok(warnings);
-            }
+            let is_touched = |it: &&Placed| it.text.is_some() || faults.contains_key(&it.index);
+            let are_apart = placed.iter().filter(is_touched).all(|it| it.report.is_kernel);
+            let is_open = |it: &&Placed| it.text.is_some() && (!are_apart || faults.contains_key(&it.index));
+            faults = self.faults(&Vec::from_iter(placed.iter().filter(is_open)));
         }
+        Ok(warnings)
     }
 
     /// The functions to take back, by their numbers in the module.
@@ -77,8 +77,10 @@ impl Judge<'_> {
         }
         let Placer { module, graph, settings, launches, .. } = self.placer;
         let text = spliced(module, changed.iter().copied());
+        let names = changed.iter().map(|it| it.report.is_kernel.then_some(it.report.name.as_str()));
+        let (names, processor) = (names.collect::<Option<Vec<_>>>(), settings.processor.as_deref());
         let built = Module::parse(&text).map_err(|error| error.to_string()).and_then(|module| {
-            ptxas::assemble(&module, self.assembler, settings.processor.as_deref(), launches.relocatable)
+            ptxas::assemble_some(&module, self.assembler, processor, launches.relocatable, names.as_deref())
         });
         let kernels = match built {
             Ok(kernels) => kernels,

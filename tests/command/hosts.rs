@@ -8,7 +8,8 @@ use xtask::tools;
 #[path = "../../examples/library.rs"]
 mod library;
 
-/// The kernel that `show` prints has no scratch after the commands under `heading`, and has under `policy=off`.
+/// The kernel that `show` prints has its array in scratch under `policy=off`, and not after the commands under `heading`.
+/// With no launch bound, it keeps a frame for blocks that are too large for the shared memory.
 #[track_caller]
 fn frees_the_array(heading: &str, show: &str) {
     let script = documented("hosts.md", heading);
@@ -20,7 +21,7 @@ fn frees_the_array(heading: &str, show: &str) {
             Some((_, size)) => size.split_whitespace().next() != Some("0"),
             None => {
                 assert_holds(&code, &[".entry"]);
-                code.contains("__local_depot")
+                code.contains("__local_depot") && !code.contains(".shared")
             }
         }
     };

@@ -190,7 +190,7 @@ fn key_reference(title: &str, section: &Value) -> String {
 
 #[test]
 fn the_published_schema_and_key_reference_are_current() {
-    const MARK: &str = "<!-- The rest is generated from src/target/schema.rs. -->\n";
+    const MARK: &str = "<!-- The rest is generated from src/planner/target/schema.rs. -->\n";
     let schema = Sandbox::new().sh("scratch target schema").succeeds();
     let docs = tools::root().join("docs");
     let page = fs::read_to_string(docs.join("descriptors.md")).unwrap();

@@ -10,11 +10,12 @@ fn the_header_gives_arrays_to_opencl_c() -> Result<()> {
     let source = |target: Target| {
         let mut clang = llvm("clang");
         clang.args(["-cl-std=CL2.0", "-O2", "-Xclang", "-disable-llvm-passes", "-nogpulib", "-S", "-emit-llvm", "-o-"]);
-        clang.args(["-target", target.triple(), "-Wno-unused-command-line-argument", "-I"]);
+        clang.args(["-target", target.triple(), "-Wno-unused-command-line-argument"]);
         if target == Target::Nvptx {
             clang.args(["-march=sm_90", "--cuda-feature=+ptx80"]);
         }
-        let ir = pipe_text(clang.arg(tools::root().join("cpp/include")).arg(fixture("kernels/scratchpad.cl")), "")?;
+        clang.arg("-I").arg(tools::root().join("cpp/include"));
+        let ir = pipe_text(clang.arg(fixture("kernels/scratchpad.cl")), "")?;
         Ok(ir.replace("@tally(", "@kernel("))
     };
     check(&Target::ALL, source, |input| {

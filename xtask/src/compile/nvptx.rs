@@ -26,7 +26,7 @@ pub fn assemble(ptx: &str, target: &Target) -> Result<Verdict<(BTreeMap<String, 
         Ok(finished) => finished,
         Err(rejection) => return Ok(Err(rejection)),
     };
-    let kernels = ptxas::read_log(&module?, &finished.stderr, relocatable).map_err(|cause| anyhow!(cause))?;
+    let kernels = ptxas::read_log(&module?, &finished.stderr, relocatable, None).map_err(|cause| anyhow!(cause))?;
     let usage = |kernel: ptxas::Usage| {
         let block = kernel.launch_bound.map_or(USUAL_BLOCK, |bound| bound as u32);
         let waves = target.descriptor.resident_waves(kernel.registers, kernel.shared_bytes as u32, block);

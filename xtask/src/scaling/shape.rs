@@ -66,17 +66,21 @@ impl Shape {
     }
 }
 
-/// A loop that runs `body` on some of its trips. A volatile load for its exit would look like a wait for other blocks.
+/// A loop that runs `body` on some of its trips. It counts them, or it would look like a wait for other blocks.
 fn in_loop(body: &str, i: usize) -> String {
     format!(
-        "br label %head{i}
+        "%start{i} = load volatile i32, ptr addrspace(1) %mine
+        br label %before{i}
+        before{i}:
+        br label %head{i}
         head{i}:
-        %flags{i} = load i32, ptr addrspace(1) %mine
+        %flags{i} = phi i32 [ %start{i}, %before{i} ], [ %rest{i}, %latch{i} ]
         %wanted{i} = trunc i32 %flags{i} to i1
         br i1 %wanted{i}, label %body{i}, label %latch{i}
         body{i}:
         {body}br label %latch{i}
         latch{i}:
+        %rest{i} = lshr i32 %flags{i}, 1
         %again{i} = icmp ugt i32 %flags{i}, 1
         br i1 %again{i}, label %head{i}, label %exit{i}
         exit{i}:\n"

@@ -2,7 +2,7 @@
 
 use super::*;
 use scratch_ptx::ptxas::{Assembler, Job};
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 /// The real ptxas, with something done to its answers.
 struct Altered<F>(F, Cell<u32>);
@@ -89,6 +89,25 @@ fn ptxas_runs_twice_for_a_change_and_never_without_local_memory() -> Result<()> 
     let runs = |ptx: &str| altered(ptx, Settings::default(), |_, log| Ok(log)).map(|outcome| outcome.1);
     assert_eq!(runs(&histogram("", "", 32, "")?)?, 2);
     assert_eq!(runs(&format!("{HEADER}.visible .entry k() {{ ret; }}"))?, 0);
+    Ok(())
+}
+
+#[test]
+fn ptxas_builds_only_the_kernels_that_are_in_question() -> Result<()> {
+    let one = histogram("", "__launch_bounds__(128)", 32, "")?;
+    let good = Module::parse(&one)?.functions[0].text.replace(".entry k(", ".entry good(");
+    let ptx = format!("{one}\n{good}\n.visible .entry idle() {{ ret; }}\n");
+    let built = RefCell::new(Vec::new());
+    let (optimized, _) = altered(&ptx, settings("home=registers")?, |text, log| {
+        let mut names = Vec::from_iter(log.split("entry function '").skip(1).flat_map(|it| it.split('\'').next()));
+        names.sort_unstable();
+        built.borrow_mut().push(names.join(" "));
+        let (before, own) = log.split_at(log.find("properties for k").unwrap_or_default());
+        let spills = text.split(".entry good").next().is_some_and(|first| first.contains("%scratch_w"));
+        Ok(before.to_owned() + &own.replacen(" 0 bytes spill stores", " 8 bytes spill stores", spills.into()))
+    })?;
+    assert_eq!(codes(&optimized), "interleaved selects");
+    assert_eq!(built.into_inner(), ["good k", "good k", "k"]);
     Ok(())
 }
 
