@@ -11,6 +11,7 @@ const SMALLEST_ADVISED: u32 = 64;
 
 pub struct Adviser<'a> {
     facts: &'a Facts,
+    launched: u32,
     /// The least drastic first.
     remedies: Vec<Remedy<'a>>,
 }
@@ -18,7 +19,8 @@ pub struct Adviser<'a> {
 struct Remedy<'a> {
     advice: String,
     setting: Setting<'a>,
-    plan: OnceCell<Plan>,
+    /// The plans with the advice followed to the letter, and with the smallest bound that it allows for.
+    plans: [OnceCell<Plan>; 2],
 }
 
 impl<'a> Adviser<'a> {
@@ -46,26 +48,44 @@ impl<'a> Adviser<'a> {
             steps.extend(both);
         }
         steps.extend(shrinking.into_iter().map(|(bounds, words)| with_bounds(bounds, words)));
-        let remedies = steps.into_iter().map(|(advice, setting)| Remedy { advice, setting, plan: OnceCell::new() });
-        Self { facts, remedies: remedies.collect() }
+        let remedies = steps.into_iter().map(|(advice, setting)| Remedy { advice, setting, plans: Default::default() });
+        Self { facts, launched: likely_block(setting), remedies: remedies.collect() }
     }
 
     /// The first remedy under which the object leaves scratch whole, for the home that its annotation asks for.
     pub fn advise(&self, index: usize) -> Option<String> {
-        let works = |remedy: &&Remedy| {
-            let plan = remedy.plan.get_or_init(|| {
+        let frees = |plan: &OnceCell<Plan>, setting: &Setting| {
+            let plan = plan.get_or_init(|| {
                 tracing::subscriber::with_default(tracing::subscriber::NoSubscriber::new(), || {
-                    choose(self.facts, &remedy.setting).plan
+                    choose(self.facts, setting).plan
                 })
             });
             let placement = plan.placements[index];
             placement != Placement::Memory
                 && !placement.is_split()
                 && (plan.guard == Guard::None || !placement.uses_shared())
-                && !misses(placement, remedy.setting.annotation_on(&self.facts.objects[index]))
+                && !misses(placement, setting.annotation_on(&self.facts.objects[index]))
+        };
+        let works = |Remedy { setting, plans: [largest, smallest], .. }: &&Remedy| {
+            frees(largest, setting)
+                && match setting.role {
+                    Role::Kernel(bounds) if bounds.block_size > Some(self.launched) => {
+                        let role = Role::Kernel(Bounds { block_size: Some(self.launched), ..bounds });
+                        frees(smallest, &Setting { role, ..*setting })
+                    }
+                    _ => true,
+                }
         };
         self.remedies.iter().find(works).map(|remedy| remedy.advice.clone())
     }
+}
+
+/// The smallest block that the kernel is likely to be launched with.
+fn likely_block(setting: &Setting) -> u32 {
+    let Role::Kernel(own) = setting.role else { return LARGEST_BLOCK };
+    // A bound of the largest block is what AMD's compilers give a kernel that has none.
+    let stated = own.block_size.filter(|&bound| bound < LARGEST_BLOCK);
+    setting.block_size.or(stated).unwrap_or(2 * SMALLEST_ADVISED)
 }
 
 /// The bounds that the kernel's blocks may well keep already, and those that would need smaller blocks.
@@ -74,9 +94,7 @@ fn bounds_to_try(setting: &Setting) -> [Vec<(Bounds, String)>; 2] {
     let (Role::Kernel(own), Some(_)) = (setting.role, &setting.machine.launch.bound_attribute) else {
         return [bounding, shrinking];
     };
-    // A bound of the largest block is what AMD's compilers give a kernel that has none.
-    let stated = own.block_size.filter(|&bound| bound < LARGEST_BLOCK);
-    let launched = setting.block_size.or(stated).unwrap_or(2 * SMALLEST_ADVISED);
+    let launched = likely_block(setting);
     let halves =
         std::iter::successors(Some(LARGEST_BLOCK), |&threads| (threads > SMALLEST_ADVISED).then_some(threads / 2));
     for threads in halves.filter(|&threads| own.block_size.is_none_or(|bound| threads < bound)) {

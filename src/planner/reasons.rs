@@ -266,6 +266,10 @@ fn describe(why: Rejection) -> String {
             Doubt::LosesIn(Scenario::SmallGrid) => "moving it would lose in a grid too small to fill the GPU",
             Doubt::LosesIn(Scenario::LargestBlocks) => "moving it would lose in the largest blocks that launch",
             Doubt::LosesIn(Scenario::CrowdedCache) => "moving it would lose if the kernel lives on its cache",
+            Doubt::LosesIn(Scenario::RareAccesses) => {
+                "moving it leaves few threads running, and would lose if it is seldom used"
+            }
+            Doubt::MuchShared => "moving it takes so much shared memory that it may lose",
             Doubt::UniformIndices => "all threads use the same indices, so the cache may serve it as fast",
             Doubt::ScratchStays => "moving it might slow the accesses that stay in scratch by more than it gains",
             Doubt::ManyInstructions => "moving it would take many times the instructions, on costs that were not timed",

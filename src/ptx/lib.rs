@@ -7,10 +7,10 @@
 
 mod analysis;
 pub mod calls;
-mod choice;
 mod launches;
 mod place;
 pub mod ptxas;
+mod reasons;
 mod rewrite;
 pub mod syntax;
 mod verdict;

@@ -2,9 +2,9 @@
 
 use crate::analysis::{Analysis, Summaries, analyse};
 use crate::calls::CallGraph;
-use crate::choice::{choose, explain};
 use crate::launches::{Cap, Launches, directives};
 use crate::ptxas::Kernels;
+use crate::reasons::explain;
 use crate::rewrite::{Change, inline, rewrite};
 use crate::syntax::{Function, Module};
 use crate::{Error, Settings};
@@ -13,7 +13,7 @@ use scratch_planner::measured::{self, Decision, Measured};
 use scratch_planner::options::{Options, Policy};
 use scratch_planner::report::{FunctionReport, Home};
 use scratch_planner::target::Descriptor;
-use scratch_planner::{self as planner, Candidate, Explanation, Machine, Role, Setting};
+use scratch_planner::{self as planner, Candidate, Explanation, Machine, Role, Setting, choose};
 
 /// How many levels of calls are inlined.
 const MOST_ROUNDS: usize = 6;

@@ -65,6 +65,15 @@ fn built_cuda_code_is_explained_from_its_ptx_or_else_from_its_cubins() {
 }
 
 #[test]
+fn a_cubin_that_differs_from_its_embedded_ptx_is_what_counts() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.cu", BINS.replace("64", "400").replace("= best;", "= best; __syncthreads();"));
+    sandbox.sh("scratch --policy eliminate --deny nvcc -arch=sm_90 -fatbin k.cu").succeeds();
+    assert_holds(&sandbox.sh("cuobjdump -ptx k.fatbin").succeeds(), &[".local"]);
+    assert_eq!(summary(&explained(&sandbox, "k.fatbin --deny")), json!([["sm_90a", "machine-code", null, 0]]));
+}
+
+#[test]
 fn a_cubin_gives_the_figures_of_ptxas_and_deny_judges_the_code_as_built() {
     let sandbox = Sandbox::new();
     sandbox.write(

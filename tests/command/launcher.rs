@@ -79,7 +79,7 @@ fn the_flags_of_ptxas_hold_and_its_log_is_of_the_placed_code() {
     // ptxas ignores the limit in a kernel that has a bound.
     sandbox.write("k.cu", BINS.replace("__launch_bounds__(128)", ""));
     sandbox.sh("nvcc -arch=sm_90 -ptx k.cu").succeeds();
-    for limit in ["-maxrregcount=24", "-Xptxas --maxrregcount,24"] {
+    for limit in ["-maxrregcount=24", "-Xptxas --maxrregcount,24,-e,bins"] {
         let run = sandbox.sh(&format!("scratch --max-block-size 128 nvcc -arch=sm_90 {limit} -Xptxas -v -cubin k.ptx"));
         assert_eq!(run.stderr.matches("Compiling entry").count(), 1, "{run:?}");
         assert_holds(&run.stderr, &[" 0 bytes stack frame"]);
@@ -193,6 +193,31 @@ fn clang_gets_the_plugin_and_the_register_limit() {
             {hip} --hip-link -no-hip-rt -r rdc_kernel.o rdc_count.o -o linked.o; scratch explain linked.o --deny"
         ))
         .succeeds();
+}
+
+#[test]
+fn clang_still_links_relocatable_cuda() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.cu", format!("{BINS}int main() {{ bins<<<1, 1>>>(nullptr, nullptr); }}\n"));
+    let cuda = tools::cuda_home();
+    let clang = format!("clang++-22 --cuda-path={cuda:?} -w --offload-arch=sm_90 -O3 -fgpu-rdc -L{cuda:?}/lib");
+    sandbox.sh(&format!("scratch {clang} k.cu -lcudart -o program")).succeeds();
+    assert_eq!(frames(&sandbox, "program"), [0]);
+}
+
+#[test]
+fn a_build_that_cannot_be_reached_says_so() {
+    let sandbox = with_bins();
+    sandbox.write("bin/wrapper", "#!/bin/sh\nexec nvcc \"$@\"\n");
+    sandbox.sh("chmod +x bin/wrapper; mkdir a:b").succeeds();
+    for (before, compiler, cause) in [("", "wrapper", "neither nvcc nor clang"), ("TMPDIR=$PWD/a:b", "nvcc", "a colon")]
+    {
+        let build = |flags| sandbox.sh(&format!("{before} scratch {flags} {compiler} -arch=sm_90 -cubin k.cu"));
+        build("--deny").fails(1, &[cause, "cannot look"]);
+        let run = build("");
+        assert_holds(&run.stderr, &[cause, "compiled unchanged"]);
+        assert_eq!((run.status, frames(&sandbox, "k.cubin")), (Some(0), vec![256]));
+    }
 }
 
 #[test]

@@ -30,6 +30,11 @@ def test_optimize_returns_ptx_and_its_report(ptx: str, frame: Callable[[bytes], 
     assert gpu_scratch.optimize(ptx, policy="off").ptx == ptx
 
 
+@pytest.mark.parametrize("arch", [90, "90", "SM_90", "compute_90"])
+def test_a_processor_may_be_spelt_as_the_frameworks_do(ptx: str, arch: str | int) -> None:
+    assert gpu_scratch.optimize(ptx, arch=arch).ptx == gpu_scratch.optimize(ptx, arch="sm_90").ptx != ptx
+
+
 def test_failures_are_ordinary_exceptions(ptx: str) -> None:
     with pytest.raises(gpu_scratch.Error, match=r"line \d+"):
         gpu_scratch.optimize(ptx[: len(ptx) // 2])
@@ -37,6 +42,10 @@ def test_failures_are_ordinary_exceptions(ptx: str) -> None:
         gpu_scratch.optimize(ptx, home="memory", deny=True)
     with pytest.raises(ValueError, match="polcy"):
         gpu_scratch.optimize(ptx, polcy="off")
+    with pytest.raises(gpu_scratch.Error, match="UTF-8"):
+        gpu_scratch.optimize(b"\x7fELF\xff")
+    with pytest.raises(ValueError, match="hopper"):
+        gpu_scratch.optimize(ptx, arch="hopper")
     with pytest.raises(ValueError, match="absent.toml"):
         gpu_scratch.enable(plan=Path("absent.toml"))
 
@@ -61,6 +70,21 @@ def test_a_program_runs_as_under_python_and_no_framework_is_imported_for_it() ->
     for program in ["my app/app.py"], ["-m", "module"]:
         done = run(sys.executable, "-m", "gpu_scratch", *program, "--report", "--", "-m")
         assert (done.returncode, done.stdout, done.stderr) == (7, "['--report', '--', '-m'] False\n", "")
+
+
+def test_a_program_stays_main_and_keeps_its_files_in_another_folder() -> None:
+    Path("plan.toml").write_text("version = 1\n")
+    Path("app.py").write_text(
+        "import atexit, os, pickle, gpu_scratch\n"
+        "class Mine: pass\n"
+        "atexit.register(lambda: print(type(pickle.loads(pickle.dumps(Mine()))).__name__))\n"
+        "gpu_scratch.enable(plan='plan.toml')\n"
+        "os.chdir('/')\n"
+        "print(os.path.exists(__file__), os.path.exists(dict(gpu_scratch._session.options)['plan']))"
+    )
+    for program in ["app.py"], ["-m", "app"]:
+        done = run(sys.executable, "-m", "gpu_scratch", *program)
+        assert (done.stdout, done.stderr) == ("True True\nMine\n", "")
 
 
 @pytest.mark.parametrize("module", ["cupy/cuda/compiler", "numba/cuda/codegen"])

@@ -14,6 +14,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 
 using namespace llvm;
@@ -92,6 +93,27 @@ private:
     return std::max(Known.lookup(V), DiffersByTrip ? SCRATCH_UNIFORMITY_DRIFTING : SCRATCH_UNIFORMITY_UNIFORM);
   }
 
+  /// Whether the value rises by one from each thread to the next.
+  bool countsThreads(const Value *V, unsigned Depth = 0) const {
+    constexpr unsigned MostDepth = 4;
+    if (auto *Call = dyn_cast<IntrinsicInst>(V)) {
+      StringRef Name = Call->getCalledFunction()->getName();
+      return startsWithAny(Name, Target.varying) && Name.ends_with(".x");
+    }
+    auto Counts = [&](const Value *Operand) { return countsThreads(Operand, Depth + 1); };
+    return Depth < MostDepth && (isa<CastInst>(V) || match(V, m_AddLike(m_Value(), m_Value()))) &&
+           any_of(cast<User>(V)->operands(), Counts);
+  }
+
+  /// Whether it multiplies the thread's number by a length, which sets neighbours far apart.
+  bool picksARow(const Instruction &I) const {
+    auto IsRow = [&](const Value *Thread, const Value *Length) {
+      return !isa<Constant>(Length) && !Known.contains(Length) && countsThreads(Thread);
+    };
+    return I.getOpcode() == Instruction::Mul &&
+           (IsRow(I.getOperand(0), I.getOperand(1)) || IsRow(I.getOperand(1), I.getOperand(0)));
+  }
+
   scratch_uniformity evaluate(const Instruction &I) const {
     scratch_uniformity Most = SCRATCH_UNIFORMITY_UNIFORM;
     for (const Value *Operand : I.operands())
@@ -101,6 +123,8 @@ private:
       return std::min(Most, SCRATCH_UNIFORMITY_DRIFTING);
     // The indices of a ring buffer never come back together, as the depths of a stack do.
     if (Most == SCRATCH_UNIFORMITY_DRIFTING && wrapsAround(I))
+      return SCRATCH_UNIFORMITY_SCATTERED;
+    if (Most == SCRATCH_UNIFORMITY_STRIDED && picksARow(I))
       return SCRATCH_UNIFORMITY_SCATTERED;
     if (auto *Load = dyn_cast<LoadInst>(&I)) {
       bool IsOwn = Most != SCRATCH_UNIFORMITY_UNIFORM ||

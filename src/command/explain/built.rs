@@ -9,8 +9,8 @@ use crate::tools;
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection};
 use rayon::prelude::*;
-use scratch_explain::Explanation;
 use scratch_explain::figures::{amdgpu, cubin};
+use scratch_explain::{Explanation, Kernel};
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -80,34 +80,42 @@ impl Built<'_> {
         if modules.is_empty() { Err(self.failure("it holds no GPU code")) } else { Ok(modules) }
     }
 
-    /// Embedded PTX tells more than a cubin, and so takes the place of one that has the same frames.
+    /// Embedded PTX tells more than a cubin, and so takes the place of one that has the same memory. Any other
+    /// cubin is what runs, and takes the place of the PTX.
     fn cuda(&self) -> Result<Vec<Explanation>> {
         let dump = self.run(self.cuobjdump()?.arg("--dump-ptx").arg(&self.path))?;
         let entries: Vec<_> = dump.split("\nFatbin ").filter_map(|entry| entry.strip_prefix("ptx code:")).collect();
         let mut modules: Vec<_> =
             entries.into_par_iter().map(|entry| self.embedded_ptx(entry)).collect::<Result<_>>()?;
-        let identity = |symbol: &str, processor: &str, frame| {
-            (symbol.to_owned(), processor.trim_end_matches(['a', 'f']).to_owned(), frame)
-        };
-        let kernels = modules.iter().flat_map(|module| &module.kernels);
-        let told: HashSet<_> = kernels
-            .map(|it| identity(&it.function.symbol, &it.processor, it.before.and_then(|before| before.scratch_bytes)))
-            .collect();
-
         if !dump.contains("\nFatbin elf code:") {
             return Ok(modules);
         }
         self.run(self.cuobjdump()?.args(["--extract-elf", "all"]).arg(&self.path))?;
         let files = fs::read_dir(self.folder)?.map(|entry| Ok(entry?.path())).collect::<Result<BTreeSet<_>>>()?;
         let cubins: Vec<_> = files.iter().filter(|file| file.extension() == Some("cubin".as_ref())).collect();
-        for mut module in cubins.par_iter().map(|cubin| self.cubin(cubin)).collect::<Result<Vec<_>>>()? {
-            module
-                .kernels
-                .retain(|it| !told.contains(&identity(&it.function.symbol, &it.processor, it.after.scratch_bytes)));
+        let mut cubins = cubins.par_iter().map(|cubin| self.cubin(cubin)).collect::<Result<Vec<_>>>()?;
+
+        let name = |it: &Kernel| (it.function.symbol.clone(), it.processor.trim_end_matches(['a', 'f']).to_owned());
+        let memory = |it: &Kernel| {
+            let as_built = it.before.unwrap_or(it.after);
+            (name(it), as_built.scratch_bytes, as_built.shared_bytes)
+        };
+        let in_ptx: HashSet<_> = modules.iter().flat_map(|module| &module.kernels).map(memory).collect();
+        let in_cubins: HashSet<_> = cubins.iter().flat_map(|module| &module.kernels).map(memory).collect();
+        let built: HashSet<_> = in_cubins.iter().map(|it| &it.0).collect();
+        for module in &mut modules {
+            let count = module.kernels.len();
+            module.kernels.retain(|it| in_cubins.contains(&memory(it)) || !built.contains(&name(it)));
+            if module.kernels.len() < count {
+                module.scratch_remains = module.kernels.iter().any(|it| it.after.has_scratch());
+            }
+        }
+        for module in &mut cubins {
+            module.kernels.retain(|it| !in_ptx.contains(&memory(it)));
             module.scratch_remains =
                 !module.warnings.is_empty() || module.kernels.iter().any(|it| it.after.has_scratch());
-            modules.push(module);
         }
+        modules.extend(cubins);
         Ok(modules)
     }
 

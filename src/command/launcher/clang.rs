@@ -38,7 +38,8 @@ pub fn run(
     let seed = format!("-rng-seed={}", fingerprint(options, &plugin)?);
     command.arg("--start-no-unused-arguments").arg(with_plugin("-fpass-plugin=")).args(["-mllvm", &seed]);
     if jobs.links_gpu_code() {
-        command.arg("-Xoffload-linker").arg(with_plugin("--load-pass-plugin="));
+        // nvlink would refuse the flag.
+        command.arg("-Xoffload-linker-amdgcn-amd-amdhsa").arg(with_plugin("--load-pass-plugin="));
     }
     command.arg("--end-no-unused-arguments").args(&clang.arguments).env("SCRATCH_OPTIONS", text);
     tools::status(&mut command).map(Some)

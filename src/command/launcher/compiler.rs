@@ -50,6 +50,12 @@ impl Compiler {
         Err(Failure::usage("name a compiler, such as nvcc or clang++"))
     }
 
+    /// For an unknown compiler, which may be a script that runs a known one.
+    pub fn may_compile_gpu_code(&self) -> bool {
+        let is_source = |word: &OsString| Path::new(word).extension().is_some_and(|it| it == "cu" || it == "hip");
+        name(&self.program).contains("nvcc") || self.arguments.iter().any(is_source)
+    }
+
     /// The compiler behind its caches, without arguments.
     pub fn cached(&self) -> Command {
         let mut words = self.caches.iter().chain([&self.program]);

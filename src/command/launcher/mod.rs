@@ -33,6 +33,10 @@ pub fn run(words: &[OsString], flags: &Flags, installation: &Installation) -> Re
     let status = match compiler.family {
         Some(Family::Nvcc) => nvcc::run(&compiler, command, &options, installation)?,
         Some(Family::Clang) => clang::run(&compiler, command, text, &options, installation)?,
+        None if compiler.may_compile_gpu_code() => {
+            let cause = format!("{} is neither nvcc nor clang", compiler::name(&compiler.program));
+            stand_in::pass_over(&options, "note", &cause).map(|()| None)?
+        }
         None => None,
     };
     let Some(status) = status else { return Err(tools::exec(Command::new(&words[0]).args(&words[1..]))) };

@@ -39,6 +39,9 @@ pub fn run(
     if tools.is_empty() {
         return Ok(None);
     }
+    if std::env::join_paths([&folder]).is_err() {
+        return pass_over(options, "warning", "the temporary folder's name has a colon").map(|()| None);
+    }
     // A measured plan may change any kernel.
     let is_measured = options.plan.is_some() || std::env::var_os(measured::VARIABLE).is_some();
     let shortcuts = folder.join("shortcuts");

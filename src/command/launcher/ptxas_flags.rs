@@ -43,6 +43,8 @@ impl PtxasFlags {
                     }
                 }
                 "-c" | "--compile-only" | "-ewp" | "--extensible-whole-program" => self.relocatable = true,
+                // A trial names the kernels itself.
+                "-e" | "--entry" => drop(value()),
                 // A warning of local memory must not fail the trial of the code that still has it.
                 "-Werror" | "--warning-as-error" | "-v" | "--verbose" => {}
                 _ if !argument.starts_with('-') && argument.ends_with(".ptx") => self.input = Some(argument.to_owned()),

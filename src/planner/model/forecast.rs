@@ -15,6 +15,9 @@ pub enum Scenario {
     SmallGrid,
     /// Only a part of each object is in use and stays cached, and the kernel's other data needs the rest of the cache.
     CrowdedCache,
+    /// The objects are used far less often than estimated, as the heap of a nearest-neighbour search is. This is only
+    /// asked of a plan that leaves too few waves running to hide the latency of all else.
+    RareAccesses,
 }
 
 /// What a plan's objects do, and what they hold.
@@ -62,26 +65,37 @@ impl<'a> Forecast<'a> {
             }
     }
 
-    /// The first scenario in which the plan is clearly slower than no change.
-    pub fn losing_scenario(&self, (cost, taken): Outlay) -> Option<Scenario> {
+    /// Whether the plan is then clearly slower than no change.
+    pub fn loses_in(&self, scenario: Scenario, (cost, taken): Outlay) -> bool {
         let (tuning, turns) = (self.setting.machine.tuning, self.most_turns((cost, taken)));
-        let loses = |&scenario: &Scenario| {
-            let share = if scenario == Scenario::CrowdedCache { tuning.stack_footprint } else { 1.0 };
-            let touched = |cost: Cost| Cost { footprint: cost.footprint * share, ..cost };
-            let most_blocks = if scenario == Scenario::SmallGrid { 1 } else { u32::MAX };
-            let case = Self { stock: touched(self.stock), most_blocks, baselines: Vec::new(), ..*self };
-            let loses_at = |size: u32| {
-                let takes_turns = turns > 1 && (self.layout.threads + 1..=turns * self.layout.threads).contains(&size);
-                case.predict((touched(cost), taken), size, takes_turns).over(case.unchanged(size)) > tuning.clear_loss
-            };
-            match (scenario, self.setting.role) {
-                (Scenario::LargestBlocks, Role::Kernel(_)) if self.setting.block_size.is_none() => {
-                    loses_at(self.budget.largest_block)
-                }
-                _ => self.baselines.iter().any(|&(size, _)| loses_at(size)),
-            }
+        let (used, cached) = match scenario {
+            Scenario::LargestBlocks | Scenario::SmallGrid => (1.0, 1.0),
+            Scenario::CrowdedCache => (1.0, tuning.stack_footprint),
+            Scenario::RareAccesses => (tuning.rare_share, tuning.stack_footprint),
         };
-        [Scenario::LargestBlocks, Scenario::SmallGrid, Scenario::CrowdedCache].into_iter().find(loses)
+        let touched = |cost: Cost| Cost { footprint: cost.footprint * cached, ..cost * used };
+        let most_blocks = if scenario == Scenario::SmallGrid { 1 } else { u32::MAX };
+        let case = Self { stock: touched(self.stock), most_blocks, baselines: Vec::new(), ..*self };
+        let loses_at = |size: u32| {
+            let takes_turns = turns > 1 && (self.layout.threads + 1..=turns * self.layout.threads).contains(&size);
+            let running = self.residents(size, taken) * if takes_turns { self.layout.threads } else { size };
+            let has_few_waves = running < tuning.few_waves * self.setting.machine.launch.wave_size;
+            let time = case.predict((touched(cost), taken), size, takes_turns).over(case.unchanged(size));
+            time > tuning.clear_loss && (scenario != Scenario::RareAccesses || has_few_waves)
+        };
+        match (scenario, self.setting.role) {
+            (Scenario::LargestBlocks, Role::Kernel(_)) if self.setting.block_size.is_none() => {
+                loses_at(self.budget.largest_block)
+            }
+            _ => self.baselines.iter().any(|&(size, _)| loses_at(size)),
+        }
+    }
+
+    /// Whether the added shared memory takes more than half of the cache, at some likely block size.
+    pub fn halves_cache(&self, taken: &ResourceUsage) -> bool {
+        let unit = self.setting.machine.unit;
+        let in_all = |size| u64::from(self.residents(size, taken)) * taken.shared_bytes;
+        unit.shared_takes_cache && self.baselines.iter().any(|&(size, _)| 2 * in_all(size) > unit.cache_bytes.into())
     }
 
     fn credit_for_width(&self, taken: &ResourceUsage) -> f64 {

@@ -1,10 +1,10 @@
 //! Why a plan that is predicted to win may lose.
 //!
 //! The compiler sees neither the launch nor the data. So a plan is also predicted for the likely cases in which its
-//! price is highest, and must lose in none. Two kinds of plan have moreover fallen far short of their predictions on
+//! price is highest, and must lose in none. Some kinds of plan have moreover fallen far short of their predictions on
 //! real programs, and need a wide margin. What stays in doubt is left for `scratch tune`, which measures.
 
-use crate::facts::{Access, Facts, Object, Uniformity};
+use crate::facts::{Facts, Object, Uniformity};
 use crate::homes::Choice;
 use crate::model::{Cost, Forecast, Scenario};
 use crate::options::Policy;
@@ -18,6 +18,8 @@ pub enum Doubt {
     UniformIndices,
     /// Much of the traffic stays in scratch, with fewer waves or less cache to hide it.
     ScratchStays,
+    /// A block takes so much shared memory that few threads and little cache are left.
+    MuchShared,
     /// It executes many times the instructions, on a target whose costs were never timed.
     ManyInstructions,
 }
@@ -37,17 +39,28 @@ impl Doubt {
         let executed = |cost: Cost| facts.workload.instructions + cost.instructions + cost.selects;
         let staying = choices.iter().filter(|choice| choice.left_bytes > 0).map(|choice| choice.cost.memory_cycles);
         let takes_much = taken.shared_bytes > 0 || taken.registers > tuning.free_registers.into();
-        if let Some(scenario) = forecast.losing_scenario((cost, taken)) {
+        let [uniform, drifting, own] = indexed_accesses(&facts.objects, choices);
+        let always = [Scenario::LargestBlocks, Scenario::SmallGrid, Scenario::CrowdedCache];
+        // Indices from a thread's own data cost so much in scratch that few such accesses repay a move.
+        let mut scenarios = always.into_iter().chain((uniform + drifting > own).then_some(Scenario::RareAccesses));
+        // A diverged access may touch a line for each thread, and so outweighs that many uniform ones.
+        let are_indices_uniform = uniform > f64::from(setting.machine.launch.wave_size) * (drifting + own);
+        if let Some(scenario) = scenarios.find(|&scenario| forecast.loses_in(scenario, (cost, taken))) {
             Some(Self::LosesIn(scenario))
-        } else if gain < tuning.uniform_gain
-            && are_indices_uniform(&facts.objects, choices, setting.machine.launch.wave_size)
-        {
+        } else if gain < tuning.uniform_gain && are_indices_uniform {
             Some(Self::UniformIndices)
         } else if gain < tuning.partial_gain
             && takes_much
             && staying.sum::<f64>() > tuning.partial_share * stock.memory_cycles
         {
             Some(Self::ScratchStays)
+        } else if gain < tuning.displacing_gain
+            && facts.workload.scattered_accesses > 0.0
+            && forecast.halves_cache(taken)
+        {
+            Some(Self::LosesIn(Scenario::CrowdedCache))
+        } else if gain < tuning.much_shared_gain && is_much(facts, taken, setting) {
+            Some(Self::MuchShared)
         } else {
             let most = setting.machine.costs.most_instructions?;
             (executed(cost) > most * executed(stock)).then_some(Self::ManyInstructions)
@@ -55,16 +68,19 @@ impl Doubt {
     }
 }
 
-/// Of the objects that move from the cache to registers or shared memory.
-fn are_indices_uniform(objects: &[Object], choices: &[Choice], wave_size: u32) -> bool {
+fn is_much(facts: &Facts, taken: &ResourceUsage, setting: &Setting) -> bool {
+    taken.shared_bytes > setting.machine.tuning.much_shared_bytes.saturating_sub(facts.surroundings.shared_bytes).into()
+}
+
+/// How often the objects that move from the cache to registers or shared memory get a run-time index that is uniform,
+/// drifting, and a thread's own.
+fn indexed_accesses(objects: &[Object], choices: &[Choice]) -> [f64; 3] {
     let moved = objects.iter().zip(choices).filter(|(object, choice)| {
         !object.traits.is_promoted && !matches!(choice.placement, Placement::Memory | Placement::Origin)
     });
-    let indexed = moved.flat_map(|(object, _)| &object.accesses).filter(|access| access.is_dynamic());
-    let (uniform, others): (Vec<&Access>, Vec<_>) =
-        indexed.partition(|access| access.uniformity == Uniformity::Uniform);
-    let [uniform, others] =
-        [uniform, others].map(|accesses| accesses.iter().map(|access| access.frequency).sum::<f64>());
-    // A diverged access may touch a line for each thread, and so outweighs that many uniform ones.
-    uniform > f64::from(wave_size) * others
+    let mut sums = [0.0; 3];
+    for access in moved.flat_map(|(object, _)| &object.accesses).filter(|access| access.is_dynamic()) {
+        sums[access.uniformity.min(Uniformity::Strided) as usize] += access.frequency;
+    }
+    sums
 }

@@ -75,6 +75,8 @@ fn pays(change: Change, incumbent: Entry, challenger: Entry, setting: &Setting) 
             left_bytes(challenger) <= left_bytes(incumbent)
                 && (freed_bytes(challenger) > freed_bytes(incumbent) || gains_slab)
                 && new.has_spare_registers
+                // Nothing prices variables that only dissolve, which pays for sure if no scratch is left.
+                && (new.plan.moves_anything() || left_bytes(challenger) == 0)
         }
         // Trip counts are guessed before unrolling and known after, so the two gains are only roughly comparable. But
         // if the new plan prefers registers to the homes that it could have kept, they are better than those.

@@ -118,6 +118,7 @@ mod tests {
     fn a_relative_keeps_its_own_processor() {
         let relative = load("sm_121").unwrap();
         assert_eq!((relative.name.as_str(), relative.processor.as_str()), ("sm_120", "sm_121"));
+        assert_eq!([load("SM_121").unwrap().processor, load("GFX942").unwrap().name], ["sm_121", "gfx942"]);
         assert!(load("sm_122").is_err());
     }
 

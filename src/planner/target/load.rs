@@ -142,15 +142,16 @@ struct Source {
 impl Source {
     /// A relative path starts at `folder`.
     fn find(name: &str, folder: &Path) -> Result<Self, String> {
-        if let Some(&(name, text)) = BUILTIN.iter().find(|(builtin, _)| *builtin == name) {
+        let processor = name.to_ascii_lowercase();
+        if let Some(&(name, text)) = BUILTIN.iter().find(|(builtin, _)| *builtin == processor) {
             return Ok(Self { label: format!("<built-in {name}>"), path: None, text: text.to_owned() });
         }
         let path = folder.join(name);
-        if let Some(relative) = nearest(name)
+        if let Some(relative) = nearest(&processor)
             && !path.is_file()
         {
             // The relative's PTX version may be too old, and LLVM knows the least that will do.
-            let text = format!("extends = {relative:?}\nprocessor = {name:?}\nfeatures = \"\"\n");
+            let text = format!("extends = {relative:?}\nprocessor = {processor:?}\nfeatures = \"\"\n");
             return Ok(Self { label: format!("<built-in {name}>"), path: None, text });
         }
         if !name.contains(['.', '/']) && !path.is_file() {

@@ -47,6 +47,17 @@ fn an_object_stays_beside_a_hot_one_that_cannot_move() {
 }
 
 #[test]
+fn few_running_threads_need_a_win_even_if_the_object_is_seldom_used() {
+    let case = |uniformity| {
+        let mut case = Case::new("sm_90", Some(64), [updated(640, WORD, uniformity, HOT)]);
+        case.facts.workload.streamed_waits = HOT / 4.0;
+        case
+    };
+    assert_doubtful(&case(Uniformity::Drifting), "seldom used");
+    assert_eq!(case(Uniformity::Scattered).homes(), [Home::Shared]);
+}
+
+#[test]
 fn untimed_costs_do_not_justify_many_times_the_instructions() {
     let mut case = Case::new("gfx942", Some(256), [histogram(32)]).without_shared();
     assert_doubtful(&case, "many times the instructions");

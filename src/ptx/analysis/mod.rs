@@ -17,6 +17,7 @@ mod surroundings;
 mod tables;
 mod uniformity;
 mod updates;
+mod waits;
 mod workload;
 
 pub use interval::Interval;

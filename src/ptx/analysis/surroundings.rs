@@ -1,9 +1,10 @@
 //! What a function and all that it calls do, as far as the legality of a plan depends on it.
 
-use super::opcodes::{Class, class, each_written, is_volatile};
+use super::opcodes::{Class, class};
+use super::waits::{polls, spins};
 use crate::calls::CallGraph;
 use crate::ptxas::is_system_call;
-use crate::syntax::{Function, Instruction, Module, Space, Term};
+use crate::syntax::{Function, Module, Space, Term};
 use scratch_planner::facts::Surroundings;
 use std::cell::OnceCell;
 
@@ -103,40 +104,4 @@ impl<'a> Summaries<'a> {
         }
         summary
     }
-}
-
-/// Whether a memory instruction can see what another thread does while both run.
-fn polls(instruction: &Instruction) -> bool {
-    instruction.name == "atom"
-        || (instruction.name == "ld" && is_volatile(instruction) && instruction.space() != Some(Space::Local))
-}
-
-/// Whether the function may read global memory over and over until another block changes it.
-fn spins(function: &Function) -> bool {
-    let instructions = &function.instructions;
-    let is_watching = |it: &Instruction| polls(it) && it.space() != Some(Space::Shared);
-    if !instructions.iter().any(is_watching) {
-        return false;
-    }
-    // Every instruction of a loop lies between some backward branch and its target. A function may be called in one.
-    let (mut repeats, mut start) = (vec![!function.is_kernel; instructions.len()], usize::MAX);
-    let mut changes = vec![false; function.registers.len()];
-    for (index, instruction) in instructions.iter().enumerate().rev() {
-        if let Some(&Term::Label(label)) = instruction.operands.last().map(|operand| &operand.term) {
-            let targets = function.labels[label].targets.iter().chain([&label]);
-            start = targets.map(|&target| function.labels[target].position).fold(start, usize::min);
-        }
-        if start <= index {
-            repeats[index] = true;
-            each_written(instruction, |register| changes[register] = true);
-        }
-    }
-    // An atomic that does work on each trip, such as counting or retrying with a newer value, waits for nobody.
-    let works = |it: &Instruction| match it.operands.get(2).map(|operand| &operand.term) {
-        Some(&Term::Integer(number)) => number != 0 && !it.has("cas") && !it.has("exch"),
-        Some(&Term::Register(register)) => changes[register] || it.ty.is_some_and(|ty| !ty.is_integer()),
-        Some(Term::Float(..)) => true,
-        _ => false,
-    };
-    instructions.iter().zip(repeats).any(|(it, repeats)| repeats && is_watching(it) && !works(it))
 }

@@ -3,7 +3,7 @@
 use super::opcodes::{Class, Transfer, class};
 use super::pointers::Pointers;
 use super::ssa::{Dependents, Source, Ssa, Value};
-use crate::syntax::{Instruction, Space, Term};
+use crate::syntax::{Instruction, Operand, Space, Term};
 use scratch_planner::facts::Uniformity;
 
 /// Each round carries what is known through one more level of branches.
@@ -100,8 +100,33 @@ impl<'a> Uniformities<'a> {
             }
             // The indices of a ring buffer never come back together, as the depths of a stack do.
             _ if most == Uniformity::Drifting && self.wraps_around(index, instruction) => Uniformity::Scattered,
+            ("mul" | "mad", _) if most == Uniformity::Strided && self.picks_a_row(index) => Uniformity::Scattered,
             _ if class(instruction) == Class::Arithmetic => most,
             _ => Uniformity::Scattered,
+        }
+    }
+
+    /// Whether it multiplies the thread's number by a length, which sets neighbours far apart.
+    fn picks_a_row(&self, index: usize) -> bool {
+        let ssa = self.ssa;
+        let [_, left, right, ..] = &ssa.function.instructions[index].operands[..] else { return false };
+        let is_row = |thread, length| {
+            ssa.literal(index, length).is_none()
+                && ssa.value(index, length).is_some_and(|it| self.values[it] == Uniformity::Uniform)
+                && ssa.value(index, thread).is_some_and(|it| self.counts_threads(it, 4))
+        };
+        is_row(left, right) || is_row(right, left)
+    }
+
+    /// Whether the value rises by one from each thread to the next.
+    fn counts_threads(&self, value: Value, depth: u32) -> bool {
+        let Some((index, instruction)) = self.ssa.instruction(value) else { return false };
+        let counts =
+            |operand| depth > 0 && self.ssa.value(index, operand).is_some_and(|it| self.counts_threads(it, depth - 1));
+        match (instruction.name, &instruction.operands[..]) {
+            ("mov", [_, Operand { term: Term::Symbol(name), .. }]) => *name == "%tid.x",
+            ("mov" | "cvt" | "add", [_, terms @ ..]) | ("mad", [_, _, _, terms @ ..]) => terms.iter().any(counts),
+            _ => false,
         }
     }
 

@@ -5,6 +5,8 @@ import atexit
 import os
 import runpy
 import sys
+from pathlib import Path
+from types import ModuleType
 
 from ._session import report
 from ._switch import enable
@@ -28,12 +30,21 @@ def main() -> None:
     if arguments.report:
         atexit.register(lambda: print(report(), file=sys.stderr))
     sys.argv = arguments.program
-    if arguments.is_module:
-        runpy.run_module(program, run_name="__main__", alter_sys=True)
+    if not arguments.is_module and not getattr(sys.flags, "safe_path", sys.flags.isolated):
+        sys.path[0] = os.path.dirname(os.path.realpath(program))
+    _run(program, arguments.is_module)
+
+
+def _run(program: str, is_module: bool) -> None:
+    """As `python` does. runpy's public calls would take `__main__` back while threads and exit handlers still need it."""
+    module = sys.modules["__main__"] = ModuleType("__main__")
+    if is_module:
+        vars(runpy)["_run_module_as_main"](program)
+    elif not program.endswith(".py"):
+        runpy.run_path(os.path.abspath(program), run_name="__main__")
     else:
-        if not getattr(sys.flags, "safe_path", sys.flags.isolated):
-            sys.path[0] = os.path.dirname(os.path.realpath(program))
-        runpy.run_path(program, run_name="__main__")
+        module.__file__ = os.path.abspath(program)
+        exec(compile(Path(program).read_bytes(), module.__file__, "exec"), vars(module))
 
 
 if __name__ == "__main__":

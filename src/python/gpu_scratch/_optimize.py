@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -39,16 +40,25 @@ class Request:
 
 
 def as_text(options: dict[str, OptionValue]) -> Options:
-    def text(value: str | int | os.PathLike[str]) -> str:
-        return os.path.abspath(value) if isinstance(value, os.PathLike) else str(value)
+    def text(key: str, value: str | int | os.PathLike[str]) -> str:
+        # The program may change its folder before a kernel is compiled.
+        is_file = isinstance(value, os.PathLike) or (key in ("plan", "target") and os.path.isfile(str(value)))
+        return os.path.abspath(str(value)) if is_file else str(value)
 
-    return [(key.replace("_", "-"), text(value)) for key, value in options.items() if value is not None]
+    return [(key.replace("_", "-"), text(key, value)) for key, value in options.items() if value is not None]
+
+
+def _processor(arch: str | int) -> str:
+    number = re.fullmatch(r"(?:sm_|compute_)?(\d{2,3}[af]?)", str(arch).lower())
+    if not number:
+        raise ValueError(f"arch: {arch!r} is not a processor such as 'sm_90'")
+    return f"sm_{number[1]}"
 
 
 def optimize(
     ptx: str | bytes,
     *,
-    arch: str | None = None,
+    arch: str | int | None = None,
     relocatable: bool = False,
     ptxas: str | os.PathLike[str] | None = None,
     **options: OptionValue,
@@ -68,11 +78,15 @@ def optimize(
         program = Path(found)
     else:
         raise ValueError(f"ptxas: {os.fspath(ptxas)!r} is not a program")
+    try:
+        source = ptx if isinstance(ptx, str) else str(ptx, "utf-8")
+    except UnicodeDecodeError as error:
+        raise _native.Error(f"PTX must be ASCII or UTF-8: {error}") from None
     request = Request(
-        ptx=ptx.decode() if isinstance(ptx, bytes) else ptx,
+        ptx=source,
         options=as_text(options),
         assembler=program,
-        processor=arch,
+        processor=None if arch is None else _processor(arch),
         portable=arch is None,
         relocatable=relocatable,
     )

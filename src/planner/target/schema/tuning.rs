@@ -55,6 +55,16 @@ section! {
         pub cold_chance: f64,
         /// A predicted slow-down that counts as one.
         pub clear_loss: f64,
+        /// With fewer waves running on a multiprocessor, a plan must also win if its objects are seldom used.
+        pub few_waves: u32,
+        /// The share of the estimated accesses that a seldom used object gets.
+        pub rare_share: f64,
+        /// The predicted speed-up that a plan needs if it takes half the cache from scattered global accesses.
+        pub displacing_gain: f64,
+        /// A block's shared memory beyond which a plan needs `much-shared-gain`.
+        pub much_shared_bytes: u32,
+        /// The predicted speed-up that such a plan needs.
+        pub much_shared_gain: f64,
         /// The predicted speed-up that a plan needs if all threads use the same indices.
         pub uniform_gain: f64,
         /// The predicted speed-up that a plan needs if more than `partial-share` of the traffic stays in scratch.
@@ -106,6 +116,8 @@ impl Tuning {
             ("tuning.random-conflicts", self.random_conflicts),
             ("tuning.split-instructions", self.split_instructions),
             ("tuning.stray-penalty", self.stray_penalty),
+            ("tuning.displacing-gain", self.displacing_gain),
+            ("tuning.much-shared-gain", self.much_shared_gain),
             ("tuning.uniform-gain", self.uniform_gain),
             ("tuning.partial-gain", self.partial_gain),
             ("tuning.turns-gain", self.turns_gain),
@@ -117,6 +129,7 @@ impl Tuning {
         ])?;
         for (key, share) in [
             ("tuning.waited-reads", self.waited_reads),
+            ("tuning.rare-share", self.rare_share),
             ("tuning.stack-footprint", self.stack_footprint),
             ("tuning.usable-cache", self.usable_cache),
             ("tuning.streamed-hits", self.streamed_hits),
@@ -133,6 +146,7 @@ impl Tuning {
         }
         require("tuning.rarest-branch", (0.0..=0.5).contains(&self.rarest_branch), "must be from 0 to 0.5")?;
         require("tuning.clear-loss", self.clear_loss > 1.0, "must be above 1")?;
+        require("tuning.few-waves", self.few_waves <= 1024, "must be at most 1024")?;
         within(
             1,
             32,

@@ -138,3 +138,42 @@ fn deny_names_what_a_kernel_reaches_in_scratch() -> Result<()> {
     assert!(matches!(&denied[..], [only] if only.starts_with("k: `__local_depot0` is in scratch")), "{denied:?}");
     Ok(())
 }
+
+#[test]
+fn a_loop_counts_as_a_wait_unless_it_ends_whatever_other_blocks_do() -> Result<()> {
+    for (more, code) in [
+        ("while (out[1] < word) __threadfence();", "grid-barrier"),
+        ("while (__ldcg(out + 1) < word) __threadfence_block();", "grid-barrier"),
+        ("while (atomicAnd(out + 1, ~0u) < word);", "grid-barrier"),
+        ("for (int s = 1; s < h; s++) while (atomicCAS(out + 1, s * word, s * word) < s * word);", "grid-barrier"),
+        ("while (atomicAdd(out + 1, 1) < word);", "interleaved"),
+        ("for (int i = 0; i < word; i++) h += __ldcg(in + i) + atomicOr(out + i, 1);", "interleaved"),
+        (
+            "for (unsigned old = 0, seen = 1; old != seen;) seen = old, old = atomicCAS(out, old, 3 * old);",
+            "interleaved",
+        ),
+    ] {
+        assert_eq!(codes(&judged(&histogram("", "__launch_bounds__(128)", 32, more)?, "")?), code, "{more}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_kernel_whose_threads_each_walk_a_row_keeps_its_cache() -> Result<()> {
+    let homes = |row: &str| {
+        let source = format!(
+            "extern \"C\" __global__ void k(const unsigned char *in, unsigned *out, unsigned length) {{
+               unsigned t = blockIdx.x * blockDim.x + threadIdx.x, h = 0, fill = 0;
+               unsigned char block[96];
+               for (unsigned i = 0; i < length; i++) {{
+                 block[fill++] = in[{row}];
+                 if (fill == 96) fill = 0, h = h * 31 + block[h % 96];
+               }}
+               out[t] = h;
+             }}"
+        );
+        anyhow::Ok(codes(&judged(&from_cuda(&source, Compiler::Nvcc, false)?, "")?))
+    };
+    assert_eq!([homes("i * length + t")?, homes("t * length + i")?], ["split-threads", "doubtful"]);
+    Ok(())
+}
