@@ -19,9 +19,13 @@ fn an_index_that_runs_into_the_next_object_finds_it_in_any_home() -> Result<()> 
 
 #[test]
 fn the_promise_that_nothing_strays_is_advised_where_it_frees_an_object() -> Result<()> {
-    let read = |name: &str| std::fs::read_to_string(xtask::tools::root().join("xtask/kernels").join(name));
-    let source = read("suite/viterbi.cu")?.replace("#include \"prelude.h\"", &read("prelude.h")?);
-    let ptx = from_cuda(&source, Compiler::Nvcc, false)?;
+    let source = "extern \"C\" __global__ void __launch_bounds__(128) k(const unsigned *in, unsigned *out) {
+        unsigned t = threadIdx.x, sums[16] = {}, large[1024];
+        large[in[t]] = t;
+        for (int i = 0; i < 100; i++) sums[i % in[0]] += sums[(i + 1) % in[3]] + in[i * 128 + t];
+        out[t] = sums[in[1]] + large[in[2]];
+    }";
+    let ptx = from_cuda(source, Compiler::Nvcc, false)?;
     let first = |options| anyhow::Ok(optimize(&ptx, &settings(options)?)?.report.functions[0].objects[0].clone());
     assert!(first("")?.advice.is_some_and(|advice| advice.contains("in-bounds=true")));
     assert_eq!(first("in-bounds=true")?.code, "interleaved");

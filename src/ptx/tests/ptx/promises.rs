@@ -153,7 +153,7 @@ fn a_loop_counts_as_a_wait_unless_it_ends_whatever_other_blocks_do() -> Result<(
             "interleaved",
         ),
     ] {
-        assert_eq!(codes(&judged(&histogram("", "__launch_bounds__(128)", 32, more)?, "")?), code, "{more}");
+        assert_eq!(codes(&judged(&histogram("", "__launch_bounds__(128)", 64, more)?, "")?), code, "{more}");
     }
     Ok(())
 }
