@@ -36,7 +36,7 @@ def main() -> None:
 
 
 def _run(program: str, is_module: bool) -> None:
-    """As `python` does. runpy's public calls would take `__main__` back while threads and exit handlers still need it."""
+    """As `python` does. runpy's public calls take `__main__` back while threads and exit handlers still need it."""
     module = sys.modules["__main__"] = ModuleType("__main__")
     if is_module:
         vars(runpy)["_run_module_as_main"](program)

@@ -82,7 +82,15 @@ impl fmt::Display for Failure {
 pub fn check_module(module: &[u8], target: &Target, plugin: &Path, options: &str, cache: &Cache) -> Result<Report> {
     let stock = middle_end::stock(module, target, &[], cache)?;
     let rewritten = middle_end::with_plugin(module, target, plugin, options)?;
-    check_rewrite(&stock, &rewritten, target, options, cache)
+    let mut report = check_rewrite(&stock, &rewritten, target, options, cache)?;
+    // GlobalISel rejects some valid code. What is promised is that the module compiles if the plugin is told of it.
+    let is_rejection = |failure: &Failure| matches!(failure, Failure::Rejected(Selector::GlobalIsel, _));
+    if report.failures.iter().any(is_rejection) {
+        let told = middle_end::for_global_isel(module, target, plugin, options)?;
+        report.failures.retain(|failure| !is_rejection(failure));
+        report.failures.extend(check_rewrite(&stock, &told, target, options, cache)?.failures);
+    }
+    Ok(report)
 }
 
 /// The back-end half of [`check_module`].

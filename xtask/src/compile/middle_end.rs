@@ -47,6 +47,11 @@ pub fn with_plugin(module: &[u8], target: &Target, plugin: &Path, options: &str)
     run_plugin("default<O3>", module, target, plugin, options)
 }
 
+/// The same in a compiler that knows that GlobalISel will follow.
+pub fn for_global_isel(module: &[u8], target: &Target, plugin: &Path, options: &str) -> Result<Verdict<Optimised>> {
+    optimise(opt_with_plugin(target, plugin, options).args(["-global-isel", "-passes=default<O3>,verify"]), module)
+}
+
 /// Runs the plugin's passes and no others.
 pub fn plugin_alone(module: &[u8], target: &Target, plugin: &Path, options: &str) -> Result<Verdict<Optimised>> {
     run_plugin("scratch", module, target, plugin, options)
