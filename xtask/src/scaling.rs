@@ -22,7 +22,8 @@ pub struct Args {
     #[arg(long = "target", value_name = "NAME", value_parser = Target::named, default_values = ["gfx942", "sm_90"])]
     targets: Vec<Target>,
     /// The plugin's options; repeat for several
-    #[arg(long, default_values = ["policy=speed", "policy=eliminate;max-block-size=128"])]
+    // `speed` would leave these small arrays to AMD's back end.
+    #[arg(long, default_value = "policy=eliminate")]
     options: Vec<String>,
     /// How many the smaller input has [default: 1,000, or 300 copies, calls or functions]
     #[arg(long)]

@@ -28,7 +28,7 @@ fn refreshes(instruction: &Instruction) -> bool {
 
 pub fn spins(function: &Function) -> bool {
     let instructions = &function.instructions;
-    if !instructions.iter().any(|it| polls(it) || refreshes(it) || it.has("cg")) {
+    if !instructions.iter().any(|it| polls(it) || refreshes(it) || (it.name == "ld" && it.has("cg"))) {
         return false;
     }
     let (mut writes, mut fences) = (vec![Vec::new(); function.registers.len()], Vec::new());

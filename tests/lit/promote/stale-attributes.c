@@ -7,7 +7,7 @@
 // CHECK-SAME: "target-cpu"
 #define SIZE 64
 #ifdef __AMDGPU__
-// LLVM 21 would infer a least occupancy that leaves no room for shared memory.
-#define ON_KERNEL __attribute__((amdgpu_waves_per_eu(1)))
+// From a bound of 1,024, LLVM 21 infers a least occupancy that leaves no room for shared memory.
+#define ON_KERNEL __attribute__((amdgpu_flat_work_group_size(1, 256)))
 #endif
 #include "Inputs/histogram.h"
