@@ -65,9 +65,14 @@ impl<'a> Forecast<'a> {
             }
     }
 
-    /// Whether the plan is then clearly slower than no change.
-    pub fn loses_in(&self, scenario: Scenario, (cost, taken): Outlay) -> bool {
-        let (tuning, turns) = (self.setting.machine.tuning, self.most_turns((cost, taken)));
+    /// The first of the scenarios in which the plan is clearly slower than no change.
+    pub fn losing_scenario(&self, mut scenarios: impl Iterator<Item = Scenario>, outlay: Outlay) -> Option<Scenario> {
+        let turns = self.most_turns(outlay);
+        scenarios.find(|&scenario| self.loses_in(scenario, outlay, turns))
+    }
+
+    fn loses_in(&self, scenario: Scenario, (cost, taken): Outlay, turns: u32) -> bool {
+        let tuning = self.setting.machine.tuning;
         let (used, cached) = match scenario {
             Scenario::LargestBlocks | Scenario::SmallGrid => (1.0, 1.0),
             Scenario::CrowdedCache => (1.0, tuning.stack_footprint),

@@ -42,10 +42,10 @@ impl Doubt {
         let [uniform, drifting, own] = indexed_accesses(&facts.objects, choices);
         let always = [Scenario::LargestBlocks, Scenario::SmallGrid, Scenario::CrowdedCache];
         // Indices from a thread's own data cost so much in scratch that few such accesses repay a move.
-        let mut scenarios = always.into_iter().chain((uniform + drifting > own).then_some(Scenario::RareAccesses));
+        let scenarios = always.into_iter().chain((uniform + drifting > own).then_some(Scenario::RareAccesses));
         // A diverged access may touch a line for each thread, and so outweighs that many uniform ones.
         let are_indices_uniform = uniform > f64::from(setting.machine.launch.wave_size) * (drifting + own);
-        if let Some(scenario) = scenarios.find(|&scenario| forecast.loses_in(scenario, (cost, taken))) {
+        if let Some(scenario) = forecast.losing_scenario(scenarios, (cost, taken)) {
             Some(Self::LosesIn(scenario))
         } else if gain < tuning.uniform_gain && are_indices_uniform {
             Some(Self::UniformIndices)
