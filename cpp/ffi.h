@@ -88,7 +88,7 @@ typedef struct {
   /* The most instructions in an unrolled loop of unknown length. With zero, such loops are left to LLVM. */
   uint32_t batch_size;
   bool scalar_file, atomic_updates;
-  scratch_texts thread_index, block_size, stale_attributes;
+  scratch_texts thread_index, block_size, grid_size, stale_attributes;
   uint32_t packet_offsets[3];
   scratch_text barrier;
   scratch_texts varying, space_queries, calling, library, grid_barriers, ray_programs;
@@ -113,7 +113,7 @@ typedef struct {
   double frequency;
   uint32_t bytes, first, last, stride;
   scratch_uniformity uniformity;
-  bool writes;
+  bool writes, in_divergent_loop;
 } scratch_access;
 
 /* Why an object's accesses cannot all be rewritten. */
@@ -272,6 +272,8 @@ typedef struct {
   uint32_t guard_limit;
   /* In a block of up to this many times the limit, all threads get shared memory, one group after another. */
   uint32_t turns;
+  /* But not in a grid of fewer threads than this. */
+  uint32_t turns_grid;
 } scratch_plan;
 
 typedef struct scratch_placer scratch_placer;

@@ -27,6 +27,7 @@ pub fn usable(layers: &Layers) -> Result<Descriptor, TargetError> {
         for (key, names) in [
             ("shared.thread-index", &shared.thread_index[..]),
             ("shared.block-size", &shared.block_size),
+            ("shared.grid-size", shared.grid_size.as_slice().as_flattened()),
             ("shared.barrier", shared.barrier.as_slice()),
         ] {
             if let Some(name) = names.iter().find(|name| !llvm::is_intrinsic(name)) {

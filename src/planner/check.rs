@@ -45,7 +45,9 @@ pub fn check(facts: &Facts, setting: &Setting, plan: &Plan) -> Result<(), Illega
 }
 
 fn check_threads(facts: &Facts, setting: &Setting, budget: &Budget, plan: &Plan) -> Verdict {
-    let Plan { threads, guard, turns, .. } = *plan;
+    let Plan { threads, guard, turns, turns_grid, .. } = *plan;
+    let sees_grid = setting.machine.shared.is_some_and(|shared| shared.grid_size.is_some());
+    require(turns_grid == 0 || (sees_grid && guard == Guard::Thread), "has no way to leave turns to large grids")?;
     if !plan.placements.iter().any(|placement| placement.uses_shared()) {
         return require((threads, guard, turns) == (0, Guard::None, 1), "lays out shared memory that nothing uses");
     }

@@ -102,6 +102,8 @@ pub struct Access {
     pub stride: u32,
     pub uniformity: Uniformity,
     pub writes: bool,
+    /// Whether threads leave the loop around it on different trips, so that few of a wave may make it together.
+    pub in_divergent_loop: bool,
 }
 
 /// How a value differs between the threads of a wave.

@@ -15,6 +15,9 @@ pub struct Plan {
     pub guard: Guard,
     /// Blocks of up to this many times `threads` all get shared memory, one group of threads after another.
     pub turns: u32,
+    /// A grid of fewer threads than this takes no turns, and its later groups run the original code.
+    #[serde(default)]
+    pub turns_grid: u32,
 }
 
 /// Where one object lives.
@@ -78,7 +81,7 @@ impl Plan {
     /// The plan that moves nothing.
     pub fn unchanged(facts: &Facts) -> Self {
         let placements = vec![Placement::Memory; facts.objects.len()];
-        Self { objects: facts.object_ids(), placements, threads: 0, guard: Guard::None, turns: 1 }
+        Self { objects: facts.object_ids(), placements, threads: 0, guard: Guard::None, turns: 1, turns_grid: 0 }
     }
 
     pub fn moves(&self, object: usize) -> bool {

@@ -176,6 +176,10 @@ fn why_moved(object: &Object, placement: Placement, plan: &Plan, motive: &str) -
             let in_turns = if plan.turns > 1 && placement.is_in_shared() { " at a time" } else { "" };
             return Explanation::new(home, code, format!("{how}{in_turns}, {motive}"));
         }
+        Guard::Thread if plan.turns_grid > 0 => (
+            format!("blocks of up to {} threads, {threads} at a time", plan.turns * threads),
+            "the later threads of larger ones and of small grids",
+        ),
         Guard::Thread if plan.turns > 1 => (
             format!("blocks of up to {} threads, {threads} at a time", plan.turns * threads),
             "the later threads of larger ones",
@@ -183,7 +187,9 @@ fn why_moved(object: &Object, placement: Placement, plan: &Plan, motive: &str) -
         Guard::Thread => (format!("a block's first {threads} threads"), "later threads"),
         Guard::Block => (format!("blocks of up to {threads} threads"), "larger blocks"),
     };
-    let reason = format!("larger blocks may launch, so it is in shared memory for {who}, and in scratch for {kept}");
+    let cause =
+        if plan.turns_grid > 0 { "a block may lack room for all its threads" } else { "larger blocks may launch" };
+    let reason = format!("{cause}, so it is in shared memory for {who}, and in scratch for {kept}");
     Explanation::new(Home::Split, "split-threads", reason)
 }
 
@@ -271,6 +277,7 @@ fn describe(why: Rejection) -> String {
             }
             Doubt::MuchShared => "moving it takes so much shared memory that it may lose",
             Doubt::UniformIndices => "all threads use the same indices, so the cache may serve it as fast",
+            Doubt::ColdRegion => "few threads may take the path that uses it, and all would pay for its home",
             Doubt::ScratchStays => "moving it might slow the accesses that stay in scratch by more than it gains",
             Doubt::ManyInstructions => "moving it would take many times the instructions, on costs that were not timed",
         }),

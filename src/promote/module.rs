@@ -9,7 +9,6 @@ use super::names::Sources;
 use super::remarks::{Audience, Outcomes, tell_of_recursion};
 use super::{Job, SPENT, place, spent_by};
 use crate::llvm::placement::{Function, Layout, Placer};
-use crate::options::Policy;
 use crate::report::{FunctionReport, Report};
 use scratch_planner::{Callers, Candidate, Explanation, Role};
 use std::collections::{HashMap, HashSet};
@@ -60,7 +59,7 @@ struct Promotion<'a> {
 
 impl Promotion<'_> {
     fn place_kernels(&mut self, placer: &Placer) -> Result<(), String> {
-        let (machine, options) = (self.job.machine(), &self.job.options);
+        let machine = self.job.machine();
         let marks = Marks::new(self.job, placer);
         for (number, kernel) in placer.functions().into_iter().filter(|function| function.is_kernel()).enumerate() {
             let launches = self.job.launches(kernel);
@@ -70,7 +69,7 @@ impl Promotion<'_> {
                 continue;
             };
             launches.protect(kernel, machine.launch, &candidate);
-            if options.policy == Some(Policy::Eliminate) && candidate.registers > machine.tuning.many_registers {
+            if candidate.forbids_spills {
                 launches.forbid_spilling_for_occupancy(kernel, machine.launch);
             }
             if candidate.shared_bytes > 0 {

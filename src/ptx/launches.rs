@@ -4,7 +4,7 @@ use crate::analysis::Summaries;
 use crate::calls::CallGraph;
 use crate::syntax::{Function, Module};
 use scratch_planner::facts::Facts;
-use scratch_planner::options::{LARGEST_BLOCK, Policy};
+use scratch_planner::options::LARGEST_BLOCK;
 use scratch_planner::{Bounds, Callers, Candidate, Role, Setting};
 
 /// With no more registers than this, a thread costs no other its place.
@@ -99,10 +99,8 @@ pub fn directives(
         (full, ..) => full,
     };
     // Unless asked for a number of resident blocks, ptxas may spill to fit one more.
-    let forbids_spills = setting.policy == Policy::Eliminate
-        && candidate.registers > setting.machine.tuning.many_registers
-        && bounds.block_size.is_some()
-        && kernel.directive(".minnctapersm").is_none();
+    let forbids_spills =
+        candidate.forbids_spills && bounds.block_size.is_some() && kernel.directive(".minnctapersm").is_none();
     let wanted = [(".maxntid", promised), (".maxnreg", cap), (".minnctapersm", forbids_spills.then_some(1))];
     wanted.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
 }

@@ -6,7 +6,7 @@ use crate::launches::{Cap, Launches, directives};
 use crate::ptxas::Kernels;
 use crate::reasons::explain;
 use crate::rewrite::{Change, inline, rewrite};
-use crate::syntax::{Function, Module};
+use crate::syntax::{BARE_HEADER, Function, Module};
 use crate::{Error, Settings};
 use scratch_planner::facts::{Facts, Object};
 use scratch_planner::measured::{self, Decision, Measured};
@@ -163,7 +163,7 @@ impl Placer<'_> {
                     calls.push((at, body));
                 }
             }
-            inline(function, &calls, round).map(|text| format!(".version 8.0\n.target sm_75\n{text}"))
+            inline(function, &calls, round).map(|text| format!("{BARE_HEADER}{text}"))
         };
         let mut text = step(own.function, &own.analysis, 0)?;
         for round in 1..MOST_ROUNDS {

@@ -169,6 +169,31 @@ fn the_manuals_cmake_project_builds_and_is_explained() {
 }
 
 #[test]
+fn nvccs_objects_are_explained_by_the_names_of_their_variables() {
+    let sandbox = Sandbox::with_example("nvcc");
+    sandbox.write(
+        "k.cu",
+        "__device__ int pick(const int *in) { short inner[40]; for (int i = 0; i < 50; i++) inner[in[i]] = i; return inner[in[9]]; }
+        template <int N> __global__ void k(const int *in, int *out) {
+          int second[N];
+          int first[N];
+          struct { float x, y; } grid[4][3];
+          for (int i = 0; i < 99; i++) first[in[i]] = i, second[in[i + 1]] = -i, grid[in[i + 2]][in[i + 3]].y = i;
+          out[0] = first[in[1]] + second[in[2]] + grid[in[3]][in[4]].y + pick(in) + sinf(out[1]);
+        }
+        template __global__ void k<16>(const int *, int *);",
+    );
+    let json: serde_json::Value =
+        serde_json::from_str(&sandbox.sh("scratch explain --format json -- nvcc -arch=sm_90 -c k.cu").succeeds())
+            .unwrap();
+    let objects = json["kernels"][0]["objects"].as_array().unwrap();
+    let named =
+        objects.iter().map(|it| format!("{} {} {}", it["name"].as_str().unwrap(), it["bytes"], it["location"]["line"]));
+    let expected = ["first 64 4", "grid 96 5", "inner 80 1", "second 64 3"];
+    assert_eq!(Vec::from_iter(std::collections::BTreeSet::from_iter(named)), expected);
+}
+
+#[test]
 fn clang_gets_the_plugin_and_the_register_limit() {
     let sandbox = Sandbox::with_example("hosts");
     let cuda = tools::cuda_home();

@@ -25,10 +25,19 @@ def commonest(text: Untyped, out: Untyped) -> None:
     out[thread] = counts[text[0, thread] & 63]
 
 
-def library_of(lto: bool) -> Untyped:
+def seldom_used(text: Untyped, out: Untyped) -> None:
+    thread, counts = cuda.grid(1), cuda.local.array(64, np.uint32)
+    counts[text[0, 0] & 63] = thread
+    total = counts[text[0, 1] & 63]
+    for i in range(1000):
+        total += text[i, thread]
+    out[thread] = total
+
+
+def library_of(lto: bool, kernel: Untyped = commonest) -> Untyped:
     """What `cuda.jit` makes, once it has asked the GPU for its kind."""
     arguments = (types.uint8[:, ::1], types.uint32[::1])
-    result = compile_cuda(commonest, types.void, arguments, cc=HOPPER[:2], lto=lto, nvvm_options={"opt": 3})
+    result = compile_cuda(kernel, types.void, arguments, cc=HOPPER[:2], lto=lto, nvvm_options={"opt": 3})
     kernel_fixup(result.library.get_function(result.fndesc.llvm_func_name), False)
     return result.library
 
@@ -47,3 +56,13 @@ def test_a_kernel_that_stays_is_numbas_own() -> None:
     library = library_of(lto=False)
     gpu_scratch.enable(home="memory")
     assert library.get_cubin(HOPPER) is library._cubin_cache[HOPPER]
+
+
+def test_only_a_kernel_that_may_change_is_linked_twice(monkeypatch: pytest.MonkeyPatch, frame: Frame) -> None:
+    staying, moving = library_of(lto=True, kernel=seldom_used), library_of(lto=True)
+    monkeypatch.setattr(staying, "get_lto_ptx", lambda cc: pytest.fail("it is linked twice"))
+    gpu_scratch.enable()
+    assert frame(staying.get_cubin(HOPPER).code) == 256
+    moving.get_cubin(HOPPER)
+    moved = {name: it.objects[0].moved for it in gpu_scratch.report() for name in ("seldom", "commonest") if name in it.name}
+    assert moved == {"seldom": False, "commonest": True}

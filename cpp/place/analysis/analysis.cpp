@@ -36,7 +36,8 @@ void addAccesses(const Access &A, const Profile &Profile, SmallVectorImpl<scratc
                       uint32_t(A.Offsets.Last),
                       uint32_t(A.Offsets.Stride),
                       A.Offsets.isConstant() ? SCRATCH_UNIFORMITY_UNIFORM : Profile.Uniformity.lookup(A.pointer()),
-                      false};
+                      false,
+                      Profile.Uniformity.contains(A.Inst->getParent())};
   if (A.Bytes == 0) {
     // It becomes a loop, taken here to cover half of what it could.
     Fact.bytes = Fact.stride =
@@ -146,7 +147,7 @@ scratch_object scratch_analysis::publish(const Object &Obj, const Profile &Profi
     // A callee is taken to read the object once.
     for (CallBase *Call : Obj.Calls)
       Accesses.push_back({Profile.Frequency.lookup(Call->getParent()), uint32_t(Obj.Bytes), 0, 0, 0,
-                          SCRATCH_UNIFORMITY_UNIFORM, false});
+                          SCRATCH_UNIFORMITY_UNIFORM, false, false});
   }
 
   const AllocaInst &First = *Obj.Variables.front().Alloca;

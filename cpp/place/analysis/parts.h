@@ -70,7 +70,7 @@ Frequencies estimateFrequencies(llvm::Function &F, BlockOrder Blocks, llvm::Arra
                                 llvm::ScalarEvolution *SE, const scratch_tuning &Tuning,
                                 llvm::FunctionAnalysisManager &FAM);
 
-/// Absent values are the same in all threads.
+/// Absent values are the same in all threads. A block is present if threads leave its loop on different trips.
 using Uniformities = llvm::DenseMap<const llvm::Value *, scratch_uniformity>;
 Uniformities estimateUniformity(llvm::Function &F, BlockOrder Blocks, llvm::FunctionAnalysisManager &FAM,
                                 const scratch_target &Target);

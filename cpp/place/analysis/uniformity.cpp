@@ -46,6 +46,9 @@ public:
     constexpr unsigned MostSweeps = 5;
     for (unsigned Sweep = 0; Sweep < MostSweeps && sweep(Blocks) && !LI.empty();)
       ++Sweep;
+    for (BasicBlock *Block : Blocks)
+      if (LeftApart.contains(LI.getLoopFor(Block)))
+        Known[Block] = SCRATCH_UNIFORMITY_DRIFTING;
     return std::move(Known);
   }
 

@@ -65,6 +65,8 @@ private:
 /// The thread's number within its block, in all three dimensions.
 llvm::Value *threadInBlock(Builder &B, const scratch_target &Target);
 llvm::Value *threadsInBlock(Builder &B, const scratch_target &Target);
+/// Modulo 2 to the 64.
+llvm::Value *threadsInGrid(Builder &B, const scratch_target &Target);
 /// Waits until each thread of the block has come to some such call.
 void waitForBlock(Builder &B, const scratch_target &Target);
 

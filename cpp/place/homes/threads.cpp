@@ -47,6 +47,13 @@ Value *scratch::threadsInBlock(Builder &B, const scratch_target &Target) {
   return Threads;
 }
 
+Value *scratch::threadsInGrid(Builder &B, const scratch_target &Target) {
+  Value *Threads = B.CreateZExt(threadsInBlock(B, Target), B.getInt64Ty());
+  for (unsigned Axis : {0, 1, 2})
+    Threads = B.CreateMul(Threads, B.CreateZExt(call(B, Target.grid_size.data[Axis]), B.getInt64Ty()));
+  return Threads;
+}
+
 void scratch::waitForBlock(Builder &B, const scratch_target &Target) { call(B, Target.barrier, B.getInt32(0)); }
 
 bool scratch_is_barrier(LLVMModuleRef M, scratch_text Name) {

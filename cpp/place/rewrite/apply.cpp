@@ -109,6 +109,7 @@ private:
     };
     return Holds(isKernel(*F) || none_of(Placements, isInShared), "only kernels get shared memory") &&
            Holds(Plan.turns == 1 || Target.barrier.size != 0, "a target with turns has a barrier") &&
+           Holds(Plan.turns_grid == 0 || Target.grid_size.size == 3, "a target with a least grid gives its size") &&
            all_of(Moved, [&](const auto &Placed) { return Suits(Placed.first, Placed.second); });
   }
 

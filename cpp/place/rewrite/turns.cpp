@@ -22,8 +22,11 @@ Value *scratch::takeTurns(Instruction &Start, ArrayRef<BasicBlock *> Placed, con
   unsigned Group = Plan.guard_limit;
   // Worked out again at each exit, so that no register holds it in between.
   auto HasTurns = [&](Builder &B) {
-    return B.CreateICmpULT(B.CreateSub(threadsInBlock(B, Target), B.getInt32(Group + 1)),
-                           B.getInt32((Plan.turns - 1) * Group));
+    Value *Suits = B.CreateICmpULT(B.CreateSub(threadsInBlock(B, Target), B.getInt32(Group + 1)),
+                                   B.getInt32((Plan.turns - 1) * Group));
+    if (Plan.turns_grid == 0)
+      return Suits;
+    return B.CreateAnd(Suits, B.CreateICmpUGE(threadsInGrid(B, Target), B.getInt64(Plan.turns_grid)));
   };
   for (BasicBlock *Block : Placed)
     if (auto *Return = dyn_cast<ReturnInst>(Block->getTerminator())) {

@@ -3,10 +3,12 @@
 mod built;
 mod cells;
 mod explainer;
+mod names;
 mod snippet;
 mod source;
 mod table;
 mod text;
+mod variables;
 
 use crate::failure::{Failure, Result, tell};
 use crate::files::{self, Source};

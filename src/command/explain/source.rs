@@ -1,6 +1,7 @@
 //! Explains source code, by running the front end of its compile command. None of the build's outputs is written.
 
 use super::explainer::Explainer;
+use super::names;
 use crate::failure::{Failure, Result};
 use crate::files::Source;
 use crate::launcher::compiler::{Compiler, Family};
@@ -70,10 +71,11 @@ fn nvcc(explainer: Explainer, nvcc: &Compiler, folder: &Path, temporary: &Path) 
             // Of two outputs cicc writes the later.
             run(step, &[Path::new("-o"), &ptx])?;
             let name = step.value_of("--orig_src_file_name").unwrap_or(output).to_owned();
-            let source = Source { name, bytes: fs::read(ptx)? };
+            let source = Source { name, bytes: fs::read(&ptx)? };
             let readers = dry_run.steps_of("ptxas").filter(|ptxas| ptxas.has(output));
             let mut builds: Vec<_> = readers.map(|ptxas| PtxasFlags::parse(&ptxas.arguments)).collect();
             builds.resize_with(builds.len().max(1), PtxasFlags::default);
+            let first = modules.len();
             for mut flags in builds {
                 let asked = flags.processor.clone();
                 let is_specialized = dry_run.may_specialize() && flags.specialize();
@@ -86,6 +88,12 @@ fn nvcc(explainer: Explainer, nvcc: &Compiler, folder: &Path, temporary: &Path) 
                     .warnings
                     .extend(dry_run.obstacle().map(|flag| format!("with {flag}, `scratch nvcc` changes nothing")));
                 modules.push(module);
+            }
+            if let Some(ptxas) = explainer.ptxas
+                && modules[first..].iter().any(names::has_objects)
+                && run(step, &[Path::new("-g"), Path::new("-o"), &ptx]).is_ok()
+            {
+                names::name_objects(&mut modules[first..], &ptx, ptxas);
             }
         }
     }

@@ -81,8 +81,14 @@ impl<'a> Analysis<'a> {
     pub fn rewrite(self, plan: &Plan) -> (Function<'a>, Findings) {
         assert_eq!(plan.placements.len(), self.facts().objects.len());
         let placements: Vec<_> = plan.placements.iter().map(|&placement| convert::placement(placement, plan)).collect();
-        let (guard, guard_limit, turns) = (plan.guard.into(), plan.threads, plan.turns);
-        let plan = ffi::scratch_plan { placements: placements.as_ptr(), guard, guard_limit, turns };
+        let (guard, guard_limit, Plan { turns, turns_grid, .. }) = (plan.guard.into(), plan.threads, plan);
+        let plan = ffi::scratch_plan {
+            placements: placements.as_ptr(),
+            guard,
+            guard_limit,
+            turns: *turns,
+            turns_grid: *turns_grid,
+        };
         (unsafe { Function::new(ffi::scratch_analysis_apply(self.raw, plan)) }, self.into_findings())
     }
 

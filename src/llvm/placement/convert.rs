@@ -84,7 +84,7 @@ fn access(raw: &scratch_access) -> Access {
         scratch_uniformity::Strided => Uniformity::Strided,
         scratch_uniformity::Scattered => Uniformity::Scattered,
     };
-    copied!(raw => Access { frequency, bytes, first, last, stride, writes; uniformity })
+    copied!(raw => Access { frequency, bytes, first, last, stride, writes, in_divergent_loop; uniformity })
 }
 
 fn workload(raw: &scratch_workload) -> Workload {

@@ -29,7 +29,8 @@ impl<'a> Placer<'a> {
     pub fn new(unit: &'a Unit, target: &'a Descriptor) -> Result<Self, &'a str> {
         if let Some(shared) = &target.shared {
             let sizes = shared.block_size.iter().map(|name| (name, shared.packet_offsets.is_some()));
-            for (name, pointer) in shared.thread_index.iter().map(|name| (name, false)).chain(sizes) {
+            let numbers = shared.thread_index.iter().chain(shared.grid_size.iter().flatten());
+            for (name, pointer) in numbers.map(|name| (name, false)).chain(sizes) {
                 if !unsafe { ffi::scratch_is_thread_query(unit.module(), scratch_text::new(name), pointer) } {
                     return Err(name);
                 }
@@ -65,6 +66,7 @@ impl<'a> Placer<'a> {
             scalar_file: registers.is_some_and(|registers| registers.scalar_file),
             thread_index: lend(shared.map_or(&[], |shared| &shared.thread_index)),
             block_size: lend(shared.map_or(&[], |shared| &shared.block_size)),
+            grid_size: lend(shared.map_or(&[], |shared| shared.grid_size.as_slice().as_flattened())),
             stale_attributes: lend(shared.map_or(&[], |shared| &shared.stale_attributes)),
             packet_offsets: shared.and_then(|shared| shared.packet_offsets).unwrap_or_default(),
             barrier: scratch_text::new(shared.and_then(|shared| shared.barrier.as_deref()).unwrap_or_default()),

@@ -21,9 +21,11 @@ pub fn shared_placements(
         let slab = || Placement::Slab { stride: (traits.bytes.div_ceil(traits.alignment) | 1) * traits.alignment };
         return Vec::from_iter(can_have_slab(facts, object, setting.policy).then(slab));
     }
-    // A split object keeps an address in each memory, which a function that is out of registers would spill.
-    let may_split =
-        shared.split_objects && budget.spare_registers() > 0 && object.variables.len() == 1 && !traits.is_vector_value;
+    // Each access to a split object keeps an address in each memory, which a function short of registers would spill.
+    let addresses = object.accesses.iter().filter(|access| access.is_dynamic()).count();
+    let has_registers =
+        budget.spare_registers() > 0 && addresses <= setting.machine.tuning.most_split_accesses as usize;
+    let may_split = shared.split_objects && has_registers && object.variables.len() == 1 && !traits.is_vector_value;
     // Besides words, only granules that some access could move in one piece are worth trying.
     let is_used = |granule| object.accesses.iter().any(|access| access.alignment().min(access.bytes) == granule);
     let is_worth_trying = |&own: &u32| traits.granule.map_or_else(|| own == WORD || is_used(own), |only| own == only);

@@ -34,10 +34,11 @@ pub struct Entry {
     /// Whether `homes` is for the kernel after the plugin's usual unrolling and batching.
     #[serde(default)]
     pub reshaped: bool,
-    /// These three are as in [`Plan`].
+    /// These four are as in [`Plan`].
     pub threads: Option<u32>,
     pub guard: Option<Guard>,
     pub turns: Option<u32>,
+    pub turns_grid: Option<u32>,
     pub max_registers: Option<u32>,
     /// Whether ptxas may spill to shared memory.
     #[serde(default)]
@@ -131,6 +132,7 @@ impl fmt::Display for PlanFile {
                 ("threads", inline(entry.threads)),
                 ("guard", inline(entry.guard)),
                 ("turns", inline(entry.turns)),
+                ("turns-grid", inline(entry.turns_grid)),
                 ("max-registers", inline(entry.max_registers)),
                 ("shared-spills", inline(set(entry.shared_spills))),
             ] {
@@ -169,6 +171,7 @@ impl Entry {
             threads: (plan.threads > 0).then_some(plan.threads),
             guard: (plan.guard != Guard::None).then_some(plan.guard),
             turns: (plan.turns > 1).then_some(plan.turns),
+            turns_grid: (plan.turns_grid > 0).then_some(plan.turns_grid),
             ..self
         }
     }
@@ -182,7 +185,7 @@ impl Entry {
         let placements = objects.iter().map(|id| self.homes.get(id).copied().unwrap_or_default()).collect();
         let (threads, guard, turns) =
             (self.threads.unwrap_or(0), self.guard.unwrap_or_default(), self.turns.unwrap_or(1));
-        Ok(Plan { objects, placements, threads, guard, turns })
+        Ok(Plan { objects, placements, threads, guard, turns, turns_grid: self.turns_grid.unwrap_or(0) })
     }
 
     /// In a few words, such as `16B to registers, at most 40 registers`.

@@ -41,7 +41,11 @@ impl Machine<'_> {
     }
 
     fn waits(&self, access: &Access) -> f64 {
-        if access.writes { 0.0 } else { self.tuning.waited_reads }
+        match access.writes {
+            true => 0.0,
+            false if access.is_dynamic() => self.tuning.waited_reads,
+            false => self.tuning.waited_fixed_reads,
+        }
     }
 
     /// Scratch is interleaved by words, so threads at different words touch different lines. Writes go through to L2.

@@ -71,21 +71,35 @@ impl<'a> Forecast<'a> {
         scenarios.find(|&scenario| self.loses_in(scenario, outlay, turns))
     }
 
-    fn loses_in(&self, scenario: Scenario, (cost, taken): Outlay, turns: u32) -> bool {
+    /// The predicted time in blocks of one size, as a share of the unchanged kernel's in the same scenario.
+    fn time_in(&self, scenario: Scenario, (cost, taken): Outlay, size: u32, takes_turns: bool) -> f64 {
         let tuning = self.setting.machine.tuning;
         let (used, cached) = match scenario {
             Scenario::LargestBlocks | Scenario::SmallGrid => (1.0, 1.0),
             Scenario::CrowdedCache => (1.0, tuning.stack_footprint),
             Scenario::RareAccesses => (tuning.rare_share, tuning.stack_footprint),
         };
-        let touched = |cost: Cost| Cost { footprint: cost.footprint * cached, ..cost * used };
-        let most_blocks = if scenario == Scenario::SmallGrid { 1 } else { u32::MAX };
+        let is_small_grid = scenario == Scenario::SmallGrid;
+        // There the time is that of the slowest wave, in which a few threads enter a cold region and touch few sectors.
+        let entering = if is_small_grid && self.facts.without_cold_region.is_some() { tuning.rare_share } else { 1.0 };
+        let touched = |cost: Cost| Cost {
+            footprint: cost.footprint * cached,
+            sectors_read: cost.sectors_read * used * entering,
+            sectors_written: cost.sectors_written * used * entering,
+            ..cost * used
+        };
+        let most_blocks = if is_small_grid { 1 } else { u32::MAX };
         let case = Self { stock: touched(self.stock), most_blocks, baselines: Vec::new(), ..*self };
+        case.predict((touched(cost), taken), size, takes_turns).over(case.unchanged(size))
+    }
+
+    fn loses_in(&self, scenario: Scenario, outlay @ (_, taken): Outlay, turns: u32) -> bool {
+        let tuning = self.setting.machine.tuning;
         let loses_at = |size: u32| {
             let takes_turns = turns > 1 && (self.layout.threads + 1..=turns * self.layout.threads).contains(&size);
             let running = self.residents(size, taken) * if takes_turns { self.layout.threads } else { size };
             let has_few_waves = running < tuning.few_waves * self.setting.machine.launch.wave_size;
-            let time = case.predict((touched(cost), taken), size, takes_turns).over(case.unchanged(size));
+            let time = self.time_in(scenario, outlay, size, takes_turns);
             time > tuning.clear_loss && (scenario != Scenario::RareAccesses || has_few_waves)
         };
         match (scenario, self.setting.role) {
@@ -94,6 +108,19 @@ impl<'a> Forecast<'a> {
             }
             _ => self.baselines.iter().any(|&(size, _)| loses_at(size)),
         }
+    }
+
+    /// Whether the threads that shared memory is not laid out for keep their objects cached, in a likely block that is
+    /// alone. The driver takes shared memory from the cache for as many blocks as could be resident, whatever the grid.
+    pub fn caches_later_threads(&self, taken: &ResourceUsage) -> bool {
+        let (unit, step) = (self.setting.machine.unit, self.setting.machine.tuning.shared_step);
+        let block = unit.shared_taken(self.facts.surroundings.shared_bytes + taken.shared_bytes as u32);
+        let fits = |&(size, _): &(u32, Prediction)| {
+            let carved = self.residents(size, taken).saturating_mul(block).saturating_add(step).min(unit.shared_bytes);
+            let needed = self.stock.footprint * f64::from(size.saturating_sub(self.layout.threads));
+            needed <= f64::from(unit.cache_bytes.saturating_sub(carved))
+        };
+        taken.shared_bytes == 0 || !unit.shared_takes_cache || self.baselines.iter().all(fits)
     }
 
     /// Whether the added shared memory takes more than half of the cache, at some likely block size.

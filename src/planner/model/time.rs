@@ -128,6 +128,7 @@ pub fn predict(
     let global_latency =
         |misses: f64| costs.cache_latency + misses * (costs.l2_latency + (1.0 - tuning.streamed_hits) * beyond_l2);
     let latency = (work.instructions + cost.instructions + cost.selects) * costs.instruction_latency
+        + cost.memory_cycles
         + (work.uniform_waits + cost.near_waits) * costs.cache_latency
         + work.streamed_waits * global_latency(streamed_misses)
         + cost.scratch_waits * (costs.cache_latency + near_misses * costs.l2_latency + far_misses * beyond_l2);

@@ -24,6 +24,8 @@ pub struct Budget {
     pub frozen: Option<Frozen>,
     /// Bytes for each block.
     pub shared: Result<u32, NoShared>,
+    /// The fewest threads of a grid that may take turns.
+    pub turns_grid: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,6 +72,7 @@ impl Budget {
             cap: None,
             frozen: None,
             shared: Err(NoShared::NotAKernel),
+            turns_grid: 0,
         };
         match setting.role {
             Role::VgprLowering => (budget.registers_used, budget.other_registers) = (0, 0),
@@ -88,14 +91,17 @@ impl Budget {
     }
 
     /// For a choice that nobody has measured or asked for. Under a limit ptxas schedules as if registers were free, and then
-    /// spills, so a kernel only changes if even that schedule fits.
+    /// spills, so a kernel only changes if even that schedule fits. And threads only wait for a turn where other blocks
+    /// fill the wait.
     pub fn without_risk(facts: &Facts, setting: &Setting) -> Self {
         let mut budget = Self::new(facts, setting);
         let is_asked = setting.policy != Policy::Speed || setting.wish.is_some() || is_annotated(facts);
+        if !is_asked && setting.machine.shared.is_some_and(|shared| shared.grid_size.is_some()) {
+            budget.turns_grid = setting.machine.tuning.turns_grid;
+        }
         let cap = budget.register_limit;
         let is_limited = matches!(setting.role, Role::Kernel(_)) && setting.machine.launch.registers_limit_blocks;
-        // One that spills already may as well have its objects moved.
-        if is_limited && !is_asked && facts.measured_registers.is_none() && budget.registers_used <= cap {
+        if is_limited && !is_asked && facts.measured_registers.is_none() {
             let margin = (f64::from(cap) * setting.machine.tuning.register_margin) as u32;
             let needed = setting.machine.registers.overhead + facts.workload.eager_live_words + margin;
             budget.frozen = budget.frozen.or((needed > cap).then_some(Frozen::MaySpill { cap }));

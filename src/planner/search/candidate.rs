@@ -20,6 +20,8 @@ pub struct Candidate {
     pub takes_registers: bool,
     /// Whether the function may be inlined into or unrolled at all.
     pub may_reshape: bool,
+    /// Whether the back end must be told not to spill for the sake of one more resident block.
+    pub forbids_spills: bool,
     /// For each object, what kept it out of the homes that it did not get. Only [`choose`](crate::choose) fills it.
     pub rejections: Vec<Rejections>,
     pub(super) cap: Option<u32>,
@@ -43,6 +45,7 @@ impl Candidate {
             // Variables that dissolve go to registers, whatever becomes of the objects.
             takes_registers: !facts.dissolved.is_empty(),
             may_reshape: budget.frozen.is_none(),
+            forbids_spills: false,
             rejections: Vec::new(),
             cap: budget.cap,
             has_spare_registers: budget.spare_registers() > 0,

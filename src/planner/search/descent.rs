@@ -246,13 +246,21 @@ impl<'a> Descent<'a> {
             if shared_bytes == 0 { (0, Guard::None) } else { (self.layout.threads, self.layout.guard) };
         let (placements, turns) =
             (self.allocate(choices), self.forecast.most_turns((total.cost(self.setting.machine.tuning), &taken)));
+        let many = self.setting.machine.tuning.many_registers;
+        let turns_grid =
+            if turns > 1 && self.forecast.caches_later_threads(&taken) { self.budget.turns_grid } else { 0 };
+        let serves_all = turns > 1 && turns_grid == 0 && threads * turns >= self.budget.largest_block;
+        let guard = if serves_all && self.budget.turns_grid > 0 { Guard::None } else { guard };
         Candidate {
-            plan: Plan { placements, threads, guard, turns, ..unchanged.plan },
+            plan: Plan { placements, threads, guard, turns, turns_grid, ..unchanged.plan },
             gain: 1.0 / score.time,
             shortfall: score.shortfall,
             registers,
             shared_bytes,
             takes_registers,
+            forbids_spills: self.setting.policy == Policy::Eliminate
+                && takes_registers
+                && (registers > many || self.budget.registers_with(registers) > 2 * many),
             is_free: (shared_bytes == 0 || self.forecast.keeps_residents(&taken))
                 && registers <= self.setting.machine.tuning.free_registers
                 && !(takes_registers && self.budget.cap.is_some()),

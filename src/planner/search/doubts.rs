@@ -16,6 +16,8 @@ pub enum Doubt {
     LosesIn(Scenario),
     /// Nearly all its run-time indices are the same across a wave, and the cache serves those about as well.
     UniformIndices,
+    /// Only a cold region uses the objects, and too little is gained there.
+    ColdRegion,
     /// Much of the traffic stays in scratch, with fewer waves or less cache to hide it.
     ScratchStays,
     /// A block takes so much shared memory that few threads and little cache are left.
@@ -47,8 +49,13 @@ impl Doubt {
         let are_indices_uniform = uniform > f64::from(setting.machine.launch.wave_size) * (drifting + own);
         if let Some(scenario) = forecast.losing_scenario(scenarios, (cost, taken)) {
             Some(Self::LosesIn(scenario))
+        } else if !forecast.caches_later_threads(taken) && are_mostly_divergent(&facts.objects) {
+            // Few threads make each access, so scratch costs far less than predicted, and repays neither turns nor misses.
+            Some(Self::LosesIn(Scenario::SmallGrid))
         } else if gain < tuning.uniform_gain && are_indices_uniform {
             Some(Self::UniformIndices)
+        } else if gain < tuning.uniform_gain && takes_much && facts.without_cold_region.is_some() {
+            Some(Self::ColdRegion)
         } else if gain < tuning.partial_gain
             && takes_much
             && staying.sum::<f64>() > tuning.partial_share * stock.memory_cycles
@@ -66,6 +73,11 @@ impl Doubt {
             (executed(cost) > most * executed(stock)).then_some(Self::ManyInstructions)
         }
     }
+}
+
+fn are_mostly_divergent(objects: &[Object]) -> bool {
+    let accesses = objects.iter().flat_map(|object| &object.accesses);
+    accesses.map(|it| if it.in_divergent_loop { it.frequency } else { -it.frequency }).sum::<f64>() > 0.0
 }
 
 fn is_much(facts: &Facts, taken: &ResourceUsage, setting: &Setting) -> bool {

@@ -46,7 +46,17 @@ pub fn layouts(facts: &Facts, setting: &Setting, budget: &Budget) -> Vec<Layout>
             overflows.then(|| threads.div_ceil(2).next_multiple_of(wave))
         };
         let fewest = largest.div_ceil(machine.tuning.most_turns);
-        layouts.extend(successors(smallest, halved).skip(1).take_while(|&threads| threads >= fewest).map(partial));
+        // A small grid needs the original code.
+        let guard = if budget.turns_grid > 0 { Guard::Thread } else { guard };
+        let in_turns = |threads| Layout { guard, ..partial(threads) };
+        layouts.extend(successors(smallest, halved).skip(1).take_while(|&threads| threads >= fewest).map(in_turns));
+        // Where half a block would outgrow the cache that is left: as many waves as have room, at once.
+        let least_cache = machine.unit.cache_bytes.saturating_sub(machine.unit.shared_bytes);
+        let outgrows = bytes * u64::from(largest / 2) > least_cache.into();
+        let threads = (u64::from(room) / bytes.max(1)) as u32 / wave * wave;
+        if guard == Guard::Thread && outgrows && (largest / 2 + 1..largest).contains(&threads) {
+            layouts.push(Layout { threads, guard, takes_turns: false });
+        }
     }
     layouts
 }

@@ -58,6 +58,14 @@ fn few_running_threads_need_a_win_even_if_the_object_is_seldom_used() {
 }
 
 #[test]
+fn a_cold_region_needs_a_wider_margin() {
+    let mut case = Case::new("sm_90", Some(128), [updated(64, WORD, Uniformity::Drifting, 0.1 * HOT)]);
+    assert_eq!(case.homes(), [Home::Shared]);
+    case.facts.without_cold_region = Some(Workload { instructions: 100.0, ..Workload::default() });
+    assert_doubtful(&case, "few threads may take the path");
+}
+
+#[test]
 fn untimed_costs_do_not_justify_many_times_the_instructions() {
     let mut case = Case::new("gfx942", Some(256), [histogram(32)]).without_shared();
     assert_doubtful(&case, "many times the instructions");

@@ -123,13 +123,37 @@ fn threads_take_turns_at_shared_memory_unless_one_may_wait_for_another() {
 }
 
 #[test]
-fn a_bounded_block_takes_turns_only_if_it_has_no_room_at_once() {
-    let planned = |bytes| {
-        let (chosen, why) = Case::new("sm_90", Some(256), [histogram(bytes)]).run();
-        (chosen.plan.threads, chosen.plan.turns, chosen.plan.guard, why[0].home)
+fn an_object_with_very_many_accesses_is_not_split() {
+    let home = |copies| {
+        let mut object = histogram(512);
+        object.accesses = object.accesses.repeat(copies);
+        Case::new("sm_75", Some(128), [object]).with("max-registers=64").eliminating().homes()
     };
-    assert_eq!(planned(128), (256, 1, Guard::None, Home::Shared));
-    assert_eq!(planned(512), (64, 4, Guard::None, Home::Shared));
+    assert_eq!([home(1), home(200)], [[Home::Split], [Home::Memory]]);
+}
+
+#[test]
+fn a_bounded_block_takes_turns_only_if_it_has_no_room_at_once() {
+    let planned = |bytes, options| {
+        let (Candidate { plan, .. }, why) = Case::new("sm_90", Some(256), [histogram(bytes)]).with(options).run();
+        (plan.threads, plan.turns, plan.turns_grid, plan.guard, why[0].home)
+    };
+    assert_eq!(planned(128, ""), (256, 1, 0, Guard::None, Home::Shared));
+    // Unasked, a small grid runs the original code instead, if the cache that is left holds its objects.
+    assert_eq!(planned(208, ""), (128, 2, 131072, Guard::Thread, Home::Split));
+    assert_eq!(planned(208, "policy=eliminate"), (128, 2, 0, Guard::None, Home::Shared));
+    assert_eq!(planned(512, ""), (64, 4, 0, Guard::None, Home::Shared));
+}
+
+#[test]
+fn accesses_that_few_threads_make_together_repay_neither_turns_nor_misses() {
+    let planned = |in_divergent_loop| {
+        let mut object = histogram(256);
+        object.accesses.iter_mut().for_each(|access| access.in_divergent_loop = in_divergent_loop);
+        let Plan { threads, turns, guard, .. } = Case::new("sm_90", Some(256), [object]).run().0.plan;
+        (threads, turns, guard)
+    };
+    assert_eq!([planned(false), planned(true)], [(128, 2, Guard::None), (192, 1, Guard::Thread)]);
 }
 
 #[test]

@@ -22,6 +22,7 @@ fn updated(bytes: u32, element: u32, uniformity: Uniformity, frequency: f64) -> 
         stride: element,
         uniformity,
         writes,
+        in_divergent_loop: false,
     };
     Object {
         traits: Traits { bytes, alignment: element.max(WORD), can_change_space: true, ..Traits::default() },

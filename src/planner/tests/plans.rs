@@ -62,7 +62,7 @@ fn candidates_are_legal_distinct_and_best_first() {
     {
         let all = candidates(&case.facts, &case.setting());
         assert!(all.is_sorted_by(|a, b| (a.shortfall, -a.gain) <= (b.shortfall, -b.gain)));
-        for plan in [Plan::unchanged(&case.facts), case.run().0.plan] {
+        for plan in [Plan::unchanged(&case.facts), Plan { turns_grid: 0, ..case.run().0.plan }] {
             assert_eq!(all.iter().filter(|candidate| candidate.plan == plan).count(), 1);
         }
         for kind in [Placement::is_in_registers, Placement::is_in_shared] {
@@ -84,12 +84,13 @@ fn the_checker_refuses_what_a_rewrite_cannot_rely_on() {
         rows
     }
     type Spoil = fn(&mut Case, &mut Plan);
-    let faults: [(&str, Spoil); 17] = [
+    let faults: [(&str, Spoil); 18] = [
         ("other objects", |_, plan| plan.objects.swap(0, 1)),
         ("other objects", |_, plan| plan.placements.truncate(1)),
-        ("without shared memory", |_, plan| plan.guard = Guard::None),
+        ("without shared memory", |_, plan| (plan.guard, plan.turns_grid) = (Guard::None, 0)),
         ("cannot launch", |_, plan| plan.threads = u32::MAX),
         ("more turns", |_, plan| plan.turns = u32::MAX),
+        ("large grids", |_, plan| (plan.guard, plan.turns_grid) = (Guard::None, 1)),
         ("take turns", |case, plan| (case.facts.surroundings.may_poll, plan.turns) = (true, 2)),
         ("wait for each other", |case, plan| (case.facts.surroundings.convergent, plan.turns) = (true, 1)),
         ("outside its rows", |_, plan| first_rows(plan).begin = 4),

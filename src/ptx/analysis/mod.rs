@@ -28,12 +28,11 @@ pub use tables::Table;
 pub use updates::Update;
 
 use crate::calls::CallGraph;
-use crate::syntax::{Function, Loc, Module};
+use crate::syntax::{Function, Module};
 use opcodes::{Transfer, next_call};
 use pointers::Pointers;
 use ranges::Ranges;
 use scratch_planner::facts::{self, Blocker, Facts, Origin, Traits, Uniformity, Variable};
-use scratch_planner::report::Location;
 use scratch_planner::{WIDEST, WORD};
 use ssa::Ssa;
 use uniformity::Uniformities;
@@ -74,7 +73,9 @@ pub fn analyse(module: &Module, graph: &CallGraph, function: &Function, in_bound
 
     let mut described = describe(module, function, &pointers.frame, &objects, |access| {
         let uniformity = address(access).map_or(Uniformity::Uniform, |it| uniformities.at(it, access.block));
-        (frequencies[access.block], uniformity)
+        let (frequency, in_divergent_loop) =
+            (frequencies[access.block], uniformities.is_in_divergent_loop(access.block));
+        facts::Access { frequency, uniformity, in_divergent_loop, ..facts::Access::default() }
     });
     let mut tables = Vec::new();
     for (object, described) in objects.list.iter().zip(&mut described) {
@@ -110,13 +111,13 @@ pub fn analyse(module: &Module, graph: &CallGraph, function: &Function, in_bound
     }
 }
 
-/// The objects as the planner sees them. `estimate` gives an access's frequency and uniformity.
+/// The objects as the planner sees them. `estimate` gives what is only estimated of an access.
 fn describe(
     module: &Module,
     function: &Function,
     frame: &Frame,
     objects: &Objects,
-    estimate: impl Fn(&Access) -> (f64, Uniformity),
+    estimate: impl Fn(&Access) -> facts::Access,
 ) -> Vec<facts::Object> {
     let describe = |object: &objects::Object| {
         let (bytes, variable) = (&object.bytes, &function.variables[object.variable]);
@@ -139,7 +140,7 @@ fn describe(
                 bytes: Some(declared.unwrap_or(length.into()).saturating_sub(lent)),
             }],
             blocking_instruction: blocking.map(|index| blocking_name(function, index, blocker)).unwrap_or_default(),
-            blocking_location: blocking.and_then(|index| location(module, function.instructions.get(index)?.loc)),
+            blocking_location: blocking.and_then(|index| module.location(function.instructions.get(index)?.loc)),
             ..facts::Object::default()
         }
     };
@@ -147,7 +148,7 @@ fn describe(
     // For each object, whether some access reaches both it and the next.
     let mut is_tangled = vec![false; described.len()];
     for access in &objects.accesses {
-        let ((frequency, uniformity), reached) = (estimate(access), objects.overlapping(access.reached_bytes()));
+        let (estimated, reached) = (estimate(access), objects.overlapping(access.reached_bytes()));
         let owner =
             objects.overlapping(access.meant_for).start.clamp(reached.start, reached.end.max(reached.start + 1) - 1);
         for index in reached.clone() {
@@ -159,11 +160,11 @@ fn describe(
             let (first, last) = (relative(reach.low), relative(reach.high));
             let stride = if first == last { 0 } else { (reach.stride as u32).min(last - first) };
             let list = if index == owner { &mut object.accesses } else { &mut object.strays };
-            list.push(facts::Access { frequency, bytes: size, first, last, stride, uniformity, writes: access.writes });
-            object.straying += if index == owner && reached.len() > 1 { frequency } else { 0.0 };
+            list.push(facts::Access { bytes: size, first, last, stride, writes: access.writes, ..estimated });
+            object.straying += if index == owner && reached.len() > 1 { estimated.frequency } else { 0.0 };
             is_tangled[index] |= index + 1 < reached.end;
             if index == owner && object.variables[0].location.is_none() {
-                object.variables[0].location = location(module, function.instructions[access.instruction].loc);
+                object.variables[0].location = module.location(function.instructions[access.instruction].loc);
             }
         }
     }
@@ -197,7 +198,7 @@ fn fixed_object(
     blocker: Blocker,
     index: usize,
 ) -> facts::Object {
-    let location = location(module, function.instructions[index].loc);
+    let location = module.location(function.instructions[index].loc);
     facts::Object {
         traits: Traits { alignment: WORD, blocker: Some(blocker), ..Traits::default() },
         variables: vec![Variable { name: String::new(), location: location.clone(), bytes }],
@@ -211,9 +212,4 @@ fn blocking_name(function: &Function, index: usize, blocker: Option<Blocker>) ->
     let call = if blocker == Some(Blocker::Call) { next_call(function, index) } else { None };
     let Some(instruction) = function.instructions.get(call.unwrap_or(index)) else { return String::new() };
     instruction.call().map_or_else(|| instruction.opcode.to_owned(), |(_, callee, _)| format!("call {}", callee.text))
-}
-
-fn location(module: &Module, Loc { file, line, column }: Loc) -> Option<Location> {
-    let file = module.files.get(&file.into()).filter(|_| line > 0)?.replace("\\\\", "\\");
-    Some(Location { file, directory: String::new(), line, column })
 }

@@ -49,6 +49,10 @@ impl<'a> Uniformities<'a> {
         if own == Uniformity::Uniform && its_loop.is_some_and(differs_by_trip) { Uniformity::Drifting } else { own }
     }
 
+    pub fn is_in_divergent_loop(&self, block: usize) -> bool {
+        self.ssa.cfg.blocks[block].innermost_loop.is_some_and(|it| self.left_apart[it])
+    }
+
     /// Returns whether anything new was found.
     fn follow_branches(&mut self) -> bool {
         let (ssa, cfg) = (self.ssa, &self.ssa.cfg);

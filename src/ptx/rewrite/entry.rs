@@ -20,11 +20,22 @@ fn threads_in_block(code: &mut Code) -> String {
     compute!(code, "mul.lo.u32", "{plane}, {z}")
 }
 
-/// A predicate for whether the block is too large for one group, and not too large for all the turns.
+/// A predicate for whether the block is too large for one group, not too large for all the turns, and in a large
+/// enough grid.
 fn takes_turns(code: &mut Code, plan: &Plan) -> String {
     let size = threads_in_block(code);
     let beyond = compute!(code, "sub.u32", "{size}, {}", plan.threads + 1);
-    code.test("lt.u32", &beyond, (plan.turns - 1) * plan.threads)
+    let suits = code.test("lt.u32", &beyond, (plan.turns - 1) * plan.threads);
+    if plan.turns_grid > 0 {
+        let ([x, y, z], all) = (special(code, "nctaid"), code.register("d"));
+        let (plane, row) = (compute!(code, "mul.lo.u32", "{y}, {z}"), code.register("d"));
+        put!(code, "mul.wide.u32 {row}, {x}, {size}");
+        put!(code, "cvt.u64.u32 {all}, {plane}");
+        put!(code, "mul.lo.u64 {all}, {all}, {row}");
+        let is_large = code.test("ge.u64", &all, plan.turns_grid);
+        put!(code, "and.pred {suits}, {suits}, {is_large}");
+    }
+    suits
 }
 
 /// Returns a register with the thread's number among those that have shared memory at one time.

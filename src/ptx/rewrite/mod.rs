@@ -18,6 +18,7 @@ mod entry;
 mod homes;
 mod inline;
 mod layout;
+mod widen;
 mod words;
 
 pub use code::Edits;
@@ -70,7 +71,11 @@ pub fn rewrite(function: &Function, analysis: &Analysis, change: &Change) -> (St
     }
     let pragma = if change.shares_spills { "\n\t.pragma \"enable_smem_spilling\";" } else { "" };
     edits.insert_foremost(function.code, format!("{pragma}\n\t.reg .pred {MARK};\n\tmov.pred {MARK}, 1;"));
-    (edits.apply(), layout.shared_bytes)
+    let text = edits.apply();
+    let mut lanes =
+        analysis.objects.accesses.iter().filter_map(|it| Transfer::of(&function.instructions[it.instruction]));
+    let has_narrow_rows = layout.shared_bytes > 0 && lanes.any(|it| it.lane_bytes < WORD);
+    (if has_narrow_rows { widen::widen(&text).unwrap_or(text) } else { text }, layout.shared_bytes)
 }
 
 struct Rewriter<'a> {

@@ -5,8 +5,12 @@ mod body;
 mod module;
 mod tokens;
 
+use scratch_planner::report::Location;
 use std::collections::BTreeMap;
 use std::ops::Range;
+
+/// What makes a module of a function's text, so that it can be read again.
+pub(crate) const BARE_HEADER: &str = ".version 8.0\n.target sm_75\n";
 
 /// Where `part`, which must be a slice of `text`, lies in it.
 pub fn span(text: &str, part: &str) -> Range<usize> {
@@ -175,7 +179,7 @@ pub struct Label<'a> {
 }
 
 /// What a `.loc` says.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Loc {
     pub file: u32,
     /// Zero if unknown.
@@ -224,6 +228,13 @@ pub enum Term<'a> {
     List(Vec<Operand<'a>>),
     /// Anything else, with the names in it.
     Other(Vec<Operand<'a>>),
+}
+
+impl Module<'_> {
+    pub fn location(&self, Loc { file, line, column }: Loc) -> Option<Location> {
+        let file = self.files.get(&file.into()).filter(|_| line > 0)?.replace("\\\\", "\\");
+        Some(Location { file, directory: String::new(), line, column })
+    }
 }
 
 impl<'a> Operand<'a> {

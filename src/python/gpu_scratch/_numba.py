@@ -4,8 +4,10 @@
 `cache=True` saves, so the disk cache holds only Numba's own.
 """
 
+import dataclasses
 import functools
 import inspect
+import json
 import math
 import sys
 from types import ModuleType
@@ -13,6 +15,7 @@ from typing import Any, TypeAlias
 
 from . import _native, _session
 from ._optimize import Options, Request
+from ._report import from_json
 
 #: Numba's classes, which have no types.
 Library: TypeAlias = Any
@@ -50,6 +53,18 @@ def _place(driver: ModuleType, library: Library, cc: Any, options: Options) -> C
     if obstacle := _obstacle(library):
         _session.warn_once(f"Numba's kernels that {obstacle} are left as they are")
         return None
+    processor = "sm_" + "".join(map(str, cc))
+    request = Request(
+        ptx=ptx,
+        options=options,
+        assembler=None,
+        processor=processor,
+        block_size=_block_size(),
+        max_registers=library._max_registers or None,
+        portable=False,
+    )
+    if _session.is_default(options) and not library._linking_files and _surely_stays(request):
+        return None
     # Link-time optimisation may round differently, so its PTX is the one to keep.
     if library._lto:
         ptx = library.get_lto_ptx(cc=cc).rstrip("\0")
@@ -64,21 +79,21 @@ def _place(driver: ModuleType, library: Library, cc: Any, options: Options) -> C
             linker.close()
         return linked[text][1]
 
-    processor = "sm_" + "".join(map(str, cc))
-    request = Request(
-        ptx=ptx,
-        options=options,
-        assembler=link,
-        processor=processor,
-        block_size=_block_size(),
-        max_registers=library._max_registers or None,
-        portable=False,
-    )
-    placed, report = _native.optimize(request)
+    placed, report = _native.optimize(dataclasses.replace(request, ptx=ptx, assembler=link))
     if placed != ptx:
         library._linkerinfo_cache[cc] = link(placed, processor)
     _session.record(report)
     return None if placed == ptx else linked[placed][0]
+
+
+def _surely_stays(request: Request) -> bool:
+    """Plans on estimated registers, so that a kernel which stays is linked only once, by Numba."""
+    placed, report = _native.optimize(request)
+    codes = {it.code for function in from_json(json.loads(report)) if function.is_kernel for it in function.objects}
+    stays = placed == request.ptx and codes.isdisjoint({"no-launch-bound", "may-spill", "no-room"})
+    if stays:
+        _session.record(report)
+    return stays
 
 
 def _obstacle(library: Library) -> str | None:

@@ -58,6 +58,10 @@ def harmless(framework: str) -> Iterator[None]:
         warn_once(f"{framework}'s kernels are left as they are: {type(error).__name__}: {error}")
 
 
+def is_default(given: Options) -> bool:
+    return not (given or os.getenv("SCRATCH_OPTIONS") or os.getenv("SCRATCH_TUNE"))
+
+
 def may_change(ptx: str, given: Options) -> bool:
     """Only a measured plan changes a kernel that has no objects."""
     is_measured = (

@@ -87,7 +87,8 @@ impl Case {
         }
     }
 
-    /// Launches that are only compared, in blocks of up to `limit` threads. An eighth of the grid is enough for that.
+    /// Launches that are only compared, in blocks of up to `limit` threads. An eighth of the grid is enough for that,
+    /// but the largest blocks get it all, so that they take turns.
     pub fn other_shapes(&self, limit: u32) -> Vec<Shape> {
         let size = self.block_size();
         let within_bound = [[8, size / 8, 1], [4, 4, size / 16], [size / 2, 1, 1], [5, 3, 2]];
@@ -95,7 +96,7 @@ impl Case {
         let blocks = within_bound.into_iter().chain(if limit > size { beyond_bound.to_vec() } else { Vec::new() });
         let part = |block| {
             let mut shape = self.shape_for(block, whole_blocks);
-            shape.grid[0] = shape.grid[0].div_ceil(8);
+            shape.grid[0] = shape.grid[0].div_ceil(if block == [limit, 1, 1] { 1 } else { 8 });
             shape
         };
         blocks.filter(|block| block.iter().product::<u32>() <= limit).map(part).collect()

@@ -39,7 +39,7 @@ const PIPELINES: [(u32, Pipeline); 6] = [
 const ROUND_TRIP: Pipeline = Pipeline { passes: "scratch,scratch-lower-vgpr", again: "scratch-lower-vgpr" };
 
 /// The keys that a batch's descriptor may set, each with the values to choose from.
-const OVERRIDES: [(&str, &[&str]); 12] = [
+const OVERRIDES: [(&str, &[&str]); 13] = [
     ("registers.per-thread", &["24", "48", "512"]),
     ("registers.per-function", &["0", "20", "256"]),
     ("registers.vector-words", &["[]", "[4]", "[2, 4, 8, 16]"]),
@@ -52,6 +52,7 @@ const OVERRIDES: [(&str, &[&str]); 12] = [
     ("shared.per-block", &["1024", "6000"]),
     ("shared.banks", &["16", "64"]),
     ("shared.split-objects", &["true", "false"]),
+    ("tuning.turns-grid", &["0", "200"]),
 ];
 
 pub struct Setting {

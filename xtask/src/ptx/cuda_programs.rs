@@ -176,6 +176,15 @@ impl Writer {
             4 => format!("set(h & 4 ? {own} : {others}, h);"),
             5 => format!("h = h * 31 + get(*(h & 2 ? &{own} : &{others}));"),
             6 => format!("h += ((const s8 *){name})[in[{word}] % sizeof {name}];"),
+            7 if INTEGERS.contains(element) => {
+                let literal = format!("{element}({}u)", self.random.u32(..));
+                let bound = self.one_of(&[literal, format!("{element}(in[{word}])"), format!("{element}(~y)")]);
+                let [first, second] = [0; 2].map(|_| self.one_of(&["<", ">", "<=", ">="]));
+                format!(
+                    "{{ auto x = {own}, y = {others}; x = x {first} y ? x : y; y = {bound}; \
+                     h = h * 31 + (x {second} y ? get(x) : in[{word}]); }}"
+                )
+            }
             8 => format!("if (h & 8) {{\n{}}} else {{\n{}}}", self.statements(depth - 1), self.statements(depth - 1)),
             9 | 10 => self.counted_loop((*length).min(9), depth),
             11 => format!("{}for (auto *p = &{own}; p != {name} + {length}; ++p) h = h * 3 + get(*p);", self.pragma()),

@@ -90,6 +90,8 @@ section! {
         /// An intrinsic that takes a barrier's number and waits for the block, at whichever call each thread is. With
         /// it, the parts of a large block can use the same shared memory in turn.
         pub barrier: Option<String>,
+        /// The intrinsics that give the grid's x, y and z sizes, in blocks. With them, only large grids take turns.
+        pub grid_size: Option<[String; 3]>,
         /// The operating system that the triple must name for these intrinsics to work.
         pub operating_system: Option<String>,
         /// Function attributes that say these intrinsics are unused.

@@ -25,10 +25,14 @@ section! {
         pub drift: u32,
         /// The share of reads that a wave waits for, rather than overlapping them with others.
         pub waited_reads: f64,
+        /// The same for reads at constant offsets.
+        pub waited_fixed_reads: f64,
         /// The passes that a wave's accesses to random banks take.
         pub random_conflicts: f64,
         /// The instructions that choose between the two parts of a split object.
         pub split_instructions: f64,
+        /// The most accesses at run-time offsets that the code may have to an object that is split.
+        pub most_split_accesses: u32,
         /// The time that is added, as a share, if every access must test whether it strays between scratch and another home.
         pub stray_penalty: f64,
         /// The share of a stack that competes for the cache.
@@ -45,6 +49,10 @@ section! {
         pub usual_block_size: u32,
         /// The most groups of a block's threads that use the same shared memory one after another.
         pub most_turns: u32,
+        /// The fewest threads of a grid whose blocks take turns, unless that was asked for or measured.
+        pub turns_grid: u32,
+        /// The most bytes by which the driver rounds up the shared memory that it takes from the cache.
+        pub shared_step: u32,
         /// The predicted speed-up that the largest blocks need to take turns. Smaller ones need their share of it.
         pub turns_gain: f64,
         /// What the predicted time is multiplied by if all likely blocks take turns.
@@ -66,6 +74,7 @@ section! {
         /// The predicted speed-up that such a plan needs.
         pub much_shared_gain: f64,
         /// The predicted speed-up that a plan needs if all threads use the same indices.
+        /// So does one that only serves a cold region.
         pub uniform_gain: f64,
         /// The predicted speed-up that a plan needs if more than `partial-share` of the traffic stays in scratch.
         pub partial_gain: f64,
@@ -75,7 +84,8 @@ section! {
         pub register_margin: f64,
         /// A plan that takes no more registers than this, and no occupancy, need not reach `costs.least-gain`.
         pub free_registers: u32,
-        /// Under `eliminate`, a kernel with more words than this in registers asks the back end not to spill them.
+        /// Under `eliminate`, a kernel with more words of objects than this in registers, or twice as many in all, asks
+        /// the back end not to spill.
         pub many_registers: u32,
         /// The share of the time that is charged for each byte of shared memory, to prefer the plan that takes less.
         pub shared_byte_penalty: f64,
@@ -129,6 +139,7 @@ impl Tuning {
         ])?;
         for (key, share) in [
             ("tuning.waited-reads", self.waited_reads),
+            ("tuning.waited-fixed-reads", self.waited_fixed_reads),
             ("tuning.rare-share", self.rare_share),
             ("tuning.stack-footprint", self.stack_footprint),
             ("tuning.usable-cache", self.usable_cache),

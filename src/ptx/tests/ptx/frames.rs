@@ -120,6 +120,33 @@ fn blocks_take_turns_or_fall_back_at_every_size() -> Result<()> {
 }
 
 #[test]
+fn by_default_only_a_large_grid_takes_turns() -> Result<()> {
+    let (ptx, descriptor) =
+        (histogram("", "__launch_bounds__(256)", 52, "")?, tempfile::NamedTempFile::with_suffix(".toml")?);
+    std::fs::write(&descriptor, "format = 1\nname = \"few\"\nextends = \"sm_90\"\ntuning.turns-grid = 200")?;
+    let placed = optimize(&ptx, &settings(&format!("target={}", descriptor.path().display()))?)?.ptx;
+    let never_waits = |threads| results(&placed.replace("barrier.sync 0", "trap"), threads).is_ok();
+    assert_eq!([128, 199, 200, 256].map(never_waits), [true, true, false, false]);
+    [128, 199, 200, 256].into_iter().try_for_each(|threads| assert_same_results(&ptx, &placed, threads))
+}
+
+#[test]
+fn narrow_elements_keep_their_order_in_whole_registers() -> Result<()> {
+    for (load, order) in ["u8", "s8", "u16", "s16"].into_iter().flat_map(|load| [(load, "u16"), (load, "s16")]) {
+        let compare = format!(
+            "{{ .reg .b16 a, b, c; cvt.u16.u32 c, %y; ld.local.v2.{load} {{a, b}}, [%rd2];\n\
+             setp.lt.{order} %p1, a, b; @%p1 ld.local.{load} b, [%SPL+6]; max.{order} a, a, b; xor.b16 b, b, 0xff00;\n\
+             @!%p1 min.{order} c, c, b; setp.ge.{order} %p2, c, 0x9000; selp.b16 b, 40000, b, %p2;\n\
+             setp.gt.{order} %p3, a, b; @%p3 add.s16 a, a, c; min.{order} a, a, c; mov.b32 %h, {{a, b}}; }}\n"
+        );
+        let ptx = module(64, &[fill(0..64), hidden_index(0, 16), compare].concat());
+        assert_eq!(placed(&ptx, "home=shared")?, "interleaved");
+        assert!(!optimize(&ptx, &settings("home=shared")?)?.ptx.contains(&format!("max.{order}")));
+    }
+    Ok(())
+}
+
+#[test]
 fn a_callee_that_is_passed_an_object_is_inlined() -> Result<()> {
     let callee = "static __device__ __noinline__ void bump(unsigned *bins, unsigned char at, float2 by) { bins[at % 32] += by.y; }";
     let ptx = histogram(callee, "", 32, "bump(bins, h, {1, 2}); bump(bins, word, {3, 4}); h += bins[t % 32];")?;
