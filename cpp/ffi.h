@@ -344,6 +344,8 @@ bool scratch_has_loops_to_batch(scratch_analysis *analysis);
 scratch_analysis *scratch_analysis_batched(scratch_analysis *base, uint32_t growth);
 /* Returns whether the module changed. */
 bool scratch_fuse_updates(scratch_unit *unit);
+/* Returns whether the module changed. Handles of its functions are then stale. */
+bool scratch_pass_values(scratch_unit *unit);
 
 /* ---- The driver ---- */
 

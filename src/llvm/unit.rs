@@ -71,6 +71,11 @@ impl Unit {
         unsafe { ffi::scratch_fuse_updates(self.raw) }
     }
 
+    /// Returns whether the module changed. Functions may be replaced, so no placer may be alive.
+    pub fn pass_values(&self) -> bool {
+        unsafe { ffi::scratch_pass_values(self.raw) }
+    }
+
     pub fn triple(&self) -> String {
         unsafe { CStr::from_ptr(LLVMGetTarget(self.module())) }.to_string_lossy().into_owned()
     }

@@ -10,6 +10,7 @@ use super::remarks::{Audience, Outcomes, tell_of_recursion};
 use super::{Job, SPENT, place, spent_by};
 use crate::llvm::placement::{Function, Layout, Placer};
 use crate::report::{FunctionReport, Report};
+use scratch_planner::options::{Policy, Wish};
 use scratch_planner::{Callers, Candidate, Explanation, Role};
 use std::collections::{HashMap, HashSet};
 
@@ -25,12 +26,13 @@ impl Job<'_> {
         if !target.passes.promote && target.triple.is_empty() {
             return Ok(false);
         }
+        let changed = self.may_pass_values()? && self.unit.pass_values();
         let mut placer = self.placer()?;
         let frame_attribute = target.shared.as_ref().and_then(|shared| shared.frame_attribute.as_deref());
         let layout =
             target.address_spaces.shared.zip(frame_attribute).and_then(|(space, key)| Layout::of(&placer, space, key));
         let mut promotion =
-            Promotion { job: self, layout, outcomes: HashMap::new(), as_measured: HashSet::new(), changed: false };
+            Promotion { job: self, layout, outcomes: HashMap::new(), as_measured: HashSet::new(), changed };
         promotion.place_kernels(&placer)?;
         placer.delete_unused();
         promotion.as_measured = reachable(&placer, placer.functions().into_iter().filter(|&it| keeps_callees(it)))
@@ -43,6 +45,19 @@ impl Job<'_> {
         }
         report.functions = promotion.conclude(&placer);
         Ok(promotion.changed)
+    }
+
+    /// It is for objects that can have no slab. It changes the whole module, so all of that must be ours to change.
+    fn may_pass_values(&self) -> Result<bool, String> {
+        let spaces = &self.target.address_spaces;
+        let pins_objects = spaces.alloca.unwrap_or_else(|| self.unit.alloca_space()) != spaces.generic;
+        if self.options.policy != Some(Policy::Eliminate) || self.options.home == Some(Wish::Memory) || !pins_objects {
+            return Ok(false);
+        }
+        let placer = self.placer()?;
+        let marks = Marks::new(self, &placer);
+        let is_open = |function| !Marks::is_on(function) && self.machine_for(&placer, &marks, function).is_ok();
+        Ok(placer.functions().into_iter().all(is_open))
     }
 }
 

@@ -178,8 +178,8 @@ fn nvccs_objects_are_explained_by_the_names_of_their_variables() {
           int second[N];
           int first[N];
           struct { float x, y; } grid[4][3];
-          for (int i = 0; i < 99; i++) first[in[i]] = i, second[in[i + 1]] = -i, grid[in[i + 2]][in[i + 3]].y = i;
-          out[0] = first[in[1]] + second[in[2]] + grid[in[3]][in[4]].y + pick(in) + sinf(out[1]);
+          for (int i = 0; i < 99; i++) first[in[i]] = i, second[in[i + 1]] = -i, grid[in[i + 2]][in[i + 3]].y = pick(in + i);
+          out[0] = first[in[1]] + second[in[2]] + grid[in[3]][in[4]].y + sinf(out[1]);
         }
         template __global__ void k<16>(const int *, int *);",
     );

@@ -74,13 +74,7 @@ unsigned TripCounts::most(const Loop &L) const {
 bool TripCounts::unrollsToObjectsEnd(const Loop &L) const {
   // Each copy keeps its exit test, which long loops do not repay. And where old and new words of an object are live
   // together, the back end copies all of them before each exit.
-  // An interpreter's threads scatter over its cases, and with copies of those they outrun the instruction cache.
-  auto Dispatches = [](const BasicBlock *Block) {
-    constexpr unsigned MostWays = 4;
-    return Block->getTerminator()->getNumSuccessors() > MostWays;
-  };
   return ByObject.contains(&L) && most(L) <= Tuning.longest_walk && !Updating.contains(&L) &&
-         none_of(L.blocks(), Dispatches) &&
          hasUnrollTransformation(&L) == TM_Unspecified;
 }
 

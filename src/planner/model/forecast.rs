@@ -130,6 +130,11 @@ impl<'a> Forecast<'a> {
         unit.shared_takes_cache && self.baselines.iter().any(|&(size, _)| 2 * in_all(size) > unit.cache_bytes.into())
     }
 
+    /// How many times the smallest likely block the layout is for.
+    pub fn oversize(&self) -> f64 {
+        (f64::from(self.layout.threads) / f64::from(self.smallest_block())).max(1.0)
+    }
+
     fn credit_for_width(&self, taken: &ResourceUsage) -> f64 {
         let smallest = self.smallest_block();
         let is_free = taken.shared_bytes > 0

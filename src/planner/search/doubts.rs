@@ -66,7 +66,7 @@ impl Doubt {
             && forecast.halves_cache(taken)
         {
             Some(Self::LosesIn(Scenario::CrowdedCache))
-        } else if gain < tuning.much_shared_gain && is_much(facts, taken, setting) {
+        } else if gain < tuning.much_shared_gain * forecast.oversize() && is_much(facts, taken, setting) {
             Some(Self::MuchShared)
         } else {
             let most = setting.machine.costs.most_instructions?;

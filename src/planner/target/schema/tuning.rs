@@ -72,6 +72,7 @@ section! {
         /// A block's shared memory beyond which a plan needs `much-shared-gain`.
         pub much_shared_bytes: u32,
         /// The predicted speed-up that such a plan needs.
+        /// If it is laid out for twice the threads of a likely block, it needs twice that.
         pub much_shared_gain: f64,
         /// The predicted speed-up that a plan needs if all threads use the same indices.
         /// So does one that only serves a cold region.

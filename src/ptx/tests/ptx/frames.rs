@@ -123,7 +123,10 @@ fn blocks_take_turns_or_fall_back_at_every_size() -> Result<()> {
 fn by_default_only_a_large_grid_takes_turns() -> Result<()> {
     let (ptx, descriptor) =
         (histogram("", "__launch_bounds__(256)", 52, "")?, tempfile::NamedTempFile::with_suffix(".toml")?);
-    std::fs::write(&descriptor, "format = 1\nname = \"few\"\nextends = \"sm_90\"\ntuning.turns-grid = 200")?;
+    std::fs::write(
+        &descriptor,
+        "format = 1\nname = \"few\"\nextends = \"sm_90\"\ntuning = { turns-grid = 200, clear-loss = 2.0 }",
+    )?;
     let placed = optimize(&ptx, &settings(&format!("target={}", descriptor.path().display()))?)?.ptx;
     let never_waits = |threads| results(&placed.replace("barrier.sync 0", "trap"), threads).is_ok();
     assert_eq!([128, 199, 200, 256].map(never_waits), [true, true, false, false]);
