@@ -1,33 +1,54 @@
 """The hook in numba-cuda, which has no public one.
 
 `CUDACodeLibrary.get_cubin` returns other code if an object moves. That code never enters the fields that
-`cache=True` saves, so the disk cache holds only Numba's own.
+`cache=True` saves, so the disk cache holds only Numba's own. `_Linker._get_linker_options` has Numba's own link print
+ptxas's figures, where we need them.
 """
 
 import dataclasses
 import functools
 import inspect
-import json
 import math
 import sys
+from collections.abc import Callable
+from contextvars import ContextVar
 from types import ModuleType
 from typing import Any, TypeAlias
 
 from . import _native, _session
 from ._optimize import Options, Request
-from ._report import from_json
 
 #: Numba's classes, which have no types.
 Library: TypeAlias = Any
 Cubin: TypeAlias = Any
 Capability: TypeAlias = tuple[int | str, ...]
+#: Runs Numba's own link, and returns its log.
+Link: TypeAlias = Callable[[], str]
+
+_wants_figures = ContextVar("wants_figures", default=False)
 
 
 def install(codegen: ModuleType) -> None:
-    stock = codegen.CUDACodeLibrary.get_cubin
+    stock, stock_flags = codegen.CUDACodeLibrary.get_cubin, codegen.driver._Linker._get_linker_options
     is_known = list(inspect.signature(stock).parameters) == ["self", "cc"]
     if not is_known or not hasattr(codegen.CUDACodeLibrary, "get_lto_ptx") or not hasattr(codegen.driver, "Linker"):
         raise TypeError("this version compiles in a way that we do not know")
+
+    @functools.wraps(stock_flags)
+    def with_figures(*args: object, **kwargs: object) -> object:
+        flags = stock_flags(*args, **kwargs)
+        return dataclasses.replace(flags, ptxas_options="-v") if _wants_figures.get() else flags
+
+    def link_stock(library: Library, cc: Capability | None) -> str:
+        # A log from the disk cache may be that of our code.
+        if cc in library._cubin_cache:
+            return ""
+        token = _wants_figures.set(True)
+        try:
+            stock(library, cc)
+        finally:
+            _wants_figures.reset(token)
+        return str(library._linkerinfo_cache.get(cc))
 
     @functools.wraps(stock)
     def get_cubin(library: Library, cc: Capability | None = None) -> Cubin:
@@ -38,14 +59,15 @@ def install(codegen: ModuleType) -> None:
                 # A kernel that is loaded keeps its code.
                 placed = library.__dict__.setdefault("_gpu_scratch_cubins", {})
                 if cc not in placed and not (library._cufunc_cache and cc in library._cubin_cache):
-                    placed[cc] = _place(codegen.driver, library, cc, options)
+                    placed[cc] = _place(codegen.driver, library, cc, options, lambda: link_stock(library, cc))
                 cubin = placed.get(cc)
         return stock(library, cc) if cubin is None else cubin
 
+    codegen.driver._Linker._get_linker_options = with_figures
     codegen.CUDACodeLibrary.get_cubin = get_cubin
 
 
-def _place(driver: ModuleType, library: Library, cc: Any, options: Options) -> Cubin | None:  # noqa: ANN401
+def _place(driver: ModuleType, library: Library, cc: Any, options: Options, link_stock: Link) -> Cubin | None:  # noqa: ANN401
     # Numba has made this PTX already.
     ptx = library.get_asm_str(cc=cc)
     if not _session.may_change(ptx, options):
@@ -63,12 +85,17 @@ def _place(driver: ModuleType, library: Library, cc: Any, options: Options) -> C
         max_registers=library._max_registers or None,
         portable=False,
     )
-    if _session.is_default(options) and not library._linking_files and _surely_stays(request):
-        return None
+    # A plan on the figures of Numba's own link shows whether the kernel stays, and then it is not linked again.
+    figures = link_stock() if _session.is_default(options) and not library._linking_files else ""
+    if " registers" in figures:
+        placed, report = _native.optimize(dataclasses.replace(request, assembler=lambda text, processor: figures))
+        if placed == ptx:
+            _session.record(report)
+            return None
     # Link-time optimisation may round differently, so its PTX is the one to keep.
     if library._lto:
         ptx = library.get_lto_ptx(cc=cc).rstrip("\0")
-    linked: dict[str, tuple[Cubin, str]] = {}
+    linked: dict[str, tuple[Cubin, str]] = {ptx: (None, figures)} if " registers" in figures else {}
 
     def link(text: str, processor: str) -> str:
         if text not in linked:
@@ -84,16 +111,6 @@ def _place(driver: ModuleType, library: Library, cc: Any, options: Options) -> C
         library._linkerinfo_cache[cc] = link(placed, processor)
     _session.record(report)
     return None if placed == ptx else linked[placed][0]
-
-
-def _surely_stays(request: Request) -> bool:
-    """Plans on estimated registers, so that a kernel which stays is linked only once, by Numba."""
-    placed, report = _native.optimize(request)
-    codes = {it.code for function in from_json(json.loads(report)) if function.is_kernel for it in function.objects}
-    stays = placed == request.ptx and codes.isdisjoint({"no-launch-bound", "may-spill", "no-room"})
-    if stays:
-        _session.record(report)
-    return stays
 
 
 def _obstacle(library: Library) -> str | None:
