@@ -178,18 +178,19 @@ fn nvccs_objects_are_explained_by_the_names_of_their_variables() {
           int second[N];
           int first[N];
           struct { float x, y; } grid[4][3];
-          for (int i = 0; i < 99; i++) first[in[i]] = i, second[in[i + 1]] = -i, grid[in[i + 2]][in[i + 3]].y = pick(in + i);
+          for (int i = 0; i < 99; i++) first[in[i]] = i, second[in[i + 1]] = -i, grid[in[i + 2]][in[i + 3]].y = i;
           out[0] = first[in[1]] + second[in[2]] + grid[in[3]][in[4]].y + sinf(out[1]);
         }
-        template __global__ void k<16>(const int *, int *);",
+        template __global__ void k<48>(const int *, int *);
+        __global__ void calling(const int *in, int *out) { out[0] = pick(in); }",
     );
     let json: serde_json::Value =
         serde_json::from_str(&sandbox.sh("scratch explain --format json -- nvcc -arch=sm_90 -c k.cu").succeeds())
             .unwrap();
-    let objects = json["kernels"][0]["objects"].as_array().unwrap();
+    let objects = json["kernels"].as_array().unwrap().iter().flat_map(|it| it["objects"].as_array().unwrap());
     let named =
-        objects.iter().map(|it| format!("{} {} {}", it["name"].as_str().unwrap(), it["bytes"], it["location"]["line"]));
-    let expected = ["first 64 4", "grid 96 5", "inner 80 1", "second 64 3"];
+        objects.map(|it| format!("{} {} {}", it["name"].as_str().unwrap(), it["bytes"], it["location"]["line"]));
+    let expected = ["first 192 4", "grid 96 5", "inner 80 1", "second 192 3"];
     assert_eq!(Vec::from_iter(std::collections::BTreeSet::from_iter(named)), expected);
 }
 

@@ -64,5 +64,7 @@ def test_only_a_kernel_that_may_change_is_linked_twice(monkeypatch: pytest.Monke
     gpu_scratch.enable()
     assert frame(staying.get_cubin(HOPPER).code) == 256
     moving.get_cubin(HOPPER)
-    moved = {name: it.objects[0].moved for it in gpu_scratch.report() for name in ("seldom", "commonest") if name in it.name}
+    moved = {
+        name: it.objects[0].moved for it in gpu_scratch.report() for name in ("seldom", "commonest") if name in it.name
+    }
     assert moved == {"seldom": False, "commonest": True}
