@@ -26,10 +26,7 @@ bool scratch_pass_values(scratch_unit *Unit) {
     return false;
   Unit->MAM.invalidate(Unit->M, PreservedAnalyses::none());
   auto Promotion = createModuleToPostOrderCGSCCPassAdaptor(ArgumentPromotionPass(MostFields));
-  SmallVector<Type *> Signatures;
-  for (Function &F : Unit->M)
-    Signatures.push_back(F.getFunctionType());
-  Promotion.run(Unit->M, Unit->MAM);
-  Unit->MAM.invalidate(Unit->M, PreservedAnalyses::none());
-  return !equal(Signatures, map_range(Unit->M, [](Function &F) -> Type * { return F.getFunctionType(); }));
+  PreservedAnalyses Preserved = Promotion.run(Unit->M, Unit->MAM);
+  Unit->MAM.invalidate(Unit->M, Preserved);
+  return !Preserved.areAllPreserved();
 }

@@ -127,6 +127,7 @@ pub fn predict(
     let beyond_l2 = costs.memory_latency - costs.l2_latency;
     let global_latency =
         |misses: f64| costs.cache_latency + misses * (costs.l2_latency + (1.0 - tuning.streamed_hits) * beyond_l2);
+    // A wave also waits for its own passes through the load-store path.
     let latency = (work.instructions + cost.instructions + cost.selects) * costs.instruction_latency
         + cost.memory_cycles
         + (work.uniform_waits + cost.near_waits) * costs.cache_latency

@@ -249,6 +249,7 @@ impl<'a> Descent<'a> {
         let many = self.setting.machine.tuning.many_registers;
         let turns_grid =
             if turns > 1 && self.forecast.caches_later_threads(&taken) { self.budget.turns_grid } else { 0 };
+        // Without a least grid, no thread needs the original code that the layout kept for one.
         let serves_all = turns > 1 && turns_grid == 0 && threads * turns >= self.budget.largest_block;
         let guard = if serves_all && self.budget.turns_grid > 0 { Guard::None } else { guard };
         Candidate {
