@@ -15,7 +15,7 @@ fn frees_the_array(heading: &str, show: &str) {
     let script = documented("hosts.md", heading);
     let has_scratch = |script: &str| {
         let sandbox = Sandbox::with_example("hosts");
-        sandbox.sh_without_cuda(script).succeeds();
+        sandbox.sh_without_cuda_on_path(script).succeeds();
         let code = sandbox.sh(show).succeeds();
         match code.split_once(".private_segment_fixed_size:") {
             Some((_, size)) => size.split_whitespace().next() != Some("0"),

@@ -110,9 +110,10 @@ impl Sandbox {
         self.sh_with(script, |_| true)
     }
 
-    /// Clang takes a `ptxas` on `PATH` for a CUDA toolkit, and then needs fewer flags.
-    pub fn sh_without_cuda(&self, script: &str) -> Run {
-        self.sh_with(script, |folder| !folder.join("ptxas").exists() || folder.join("bash").exists())
+    /// Clang takes a `ptxas` on `PATH` for a CUDA toolkit, and then needs fewer flags. It ignores `CUDA_HOME`.
+    pub fn sh_without_cuda_on_path(&self, script: &str) -> Run {
+        let script = format!("export CUDA_HOME={:?}\n{script}", tools::cuda_home());
+        self.sh_with(&script, |folder| !folder.join("ptxas").exists() || folder.join("bash").exists())
     }
 
     fn sh_with(&self, script: &str, on_path: impl Fn(&PathBuf) -> bool) -> Run {
