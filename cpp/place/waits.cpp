@@ -37,6 +37,14 @@ bool isGlobal(const Value *Pointer, const scratch_target &Target) {
   return !isa<AllocaInst>(Base) && Base->getType()->getPointerAddressSpace() != Target.shared_space;
 }
 
+/// Inline assembly need not declare that it reads through a pointer, and clang's `__ldcg` does not.
+bool mayRead(const Instruction &I) {
+  auto *Call = dyn_cast<CallBase>(&I);
+  return I.mayReadFromMemory() || (Call && Call->isInlineAsm() && any_of(Call->args(), [](const Value *Arg) {
+                                     return Arg->getType()->isPointerTy();
+                                   }));
+}
+
 /// Whether the instruction gives what another block has written since the kernel began.
 bool observesBlocks(const Instruction &I, const scratch_target &Target) {
   if (I.use_empty())
@@ -52,11 +60,13 @@ bool observesBlocks(const Instruction &I, const scratch_target &Target) {
     return !HandsOutWork && isGlobal(Update->getPointerOperand(), Target);
   }
   auto *Call = dyn_cast<CallBase>(&I);
-  if (!Call || !Call->mayHaveSideEffects())
+  if (!Call)
     return false;
-  const Function *Callee = Call->getCalledFunction();
   auto IsGlobal = [&](const Value *Arg) { return Arg->getType()->isPointerTy() && isGlobal(Arg, Target); };
-  return Call->isInlineAsm() || (Callee && Callee->isDeclaration() && any_of(Call->args(), IsGlobal));
+  if (Call->isInlineAsm())
+    return Call->mayHaveSideEffects() || any_of(Call->args(), IsGlobal);
+  const Function *Callee = Call->getCalledFunction();
+  return Call->mayHaveSideEffects() && Callee && Callee->isDeclaration() && any_of(Call->args(), IsGlobal);
 }
 
 /// What the loop's exits are decided by, within the loop.
@@ -84,7 +94,7 @@ void examine(const Cycle &Loop, const scratch_target &Target, Summary &Into) {
     return all_of(I->operands(), [&](const Value *Operand) { return isInvariant(Operand, Loop); });
   };
   SmallSetVector<const Instruction *, 16> Slice = exitSlice(Loop);
-  bool IsCounted = none_of(Slice, [](const Instruction *I) { return I->mayReadFromMemory(); });
+  bool IsCounted = none_of(Slice, [](const Instruction *I) { return mayRead(*I); });
   if (IsCounted)
     return;
   bool Stores = false;

@@ -5,6 +5,7 @@
 // RUN: %{compile} -DWAIT='while (__nvvm_atom_cas_gen_i(flag, 8, 0) != 8)' 2>&1 | FileCheck %s
 // RUN: %{compile} -DWAIT='while (*flag < 8) __nvvm_membar_gl()' 2>&1 | FileCheck %s
 // RUN: %{compile} -DWAIT='while (acquire(flag) < 8)' 2>&1 | FileCheck %s
+// RUN: %{compile} -DWAIT='while (past_l1(flag) < 8) __nvvm_membar_gl()' 2>&1 | FileCheck %s
 // RUN: %{compile} -DWAIT='while (out_of_line(flag) < 8)' 2>&1 | FileCheck %s
 // RUN: %{compile} -DWAIT='through_shared(flag)' 2>&1 | FileCheck %s
 // RUN: %{compile} -DWAIT='cudaCGSynchronize()' 2>&1 | FileCheck %s
@@ -19,6 +20,12 @@ extern "C" DEVICE void cudaCGSynchronize();
 inline DEVICE int acquire(const int *flag) {
   int seen = 0;
   asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(seen) : "l"(flag) : "memory");
+  return seen;
+}
+
+inline DEVICE int past_l1(const int *flag) {
+  int seen = 0;
+  asm("ld.global.cg.s32 %0, [%1];" : "=r"(seen) : "l"(flag));
   return seen;
 }
 
