@@ -1,7 +1,10 @@
 """`optimize`, the command, and `python -m gpu_scratch`."""
 
+import py_compile
+import shutil
 import subprocess
 import sys
+import zipapp
 from collections.abc import Callable
 from pathlib import Path
 
@@ -80,9 +83,14 @@ def test_a_program_stays_main_and_keeps_its_files_in_another_folder() -> None:
         "atexit.register(lambda: print(type(pickle.loads(pickle.dumps(Mine()))).__name__))\n"
         "gpu_scratch.enable(plan='plan.toml')\n"
         "os.chdir('/')\n"
-        "print(os.path.exists(__file__), os.path.exists(dict(gpu_scratch._session.options)['plan']))"
+        "print(os.path.isabs(__file__), os.path.exists(dict(gpu_scratch._session.options)['plan']))"
     )
-    for program in ["app.py"], ["-m", "app"]:
+    Path("folder").mkdir()
+    for copy in "script", "folder/__main__.py":
+        shutil.copy("app.py", copy)
+    py_compile.compile("app.py", "compiled.pyc")
+    zipapp.create_archive("folder", "zipped.pyz")
+    for program in ["app.py"], ["-m", "app"], ["script"], ["compiled.pyc"], ["folder"], ["zipped.pyz"]:
         done = run(sys.executable, "-m", "gpu_scratch", *program)
         assert (done.stdout, done.stderr) == ("True True\nMine\n", "")
 

@@ -3,8 +3,10 @@
 import argparse
 import atexit
 import os
+import pkgutil
 import runpy
 import sys
+from io import BytesIO
 from pathlib import Path
 from types import ModuleType
 
@@ -30,21 +32,25 @@ def main() -> None:
     if arguments.report:
         atexit.register(lambda: print(report(), file=sys.stderr))
     sys.argv = arguments.program
-    if not arguments.is_module and not getattr(sys.flags, "safe_path", sys.flags.isolated):
-        sys.path[0] = os.path.dirname(os.path.realpath(program))
     _run(program, arguments.is_module)
 
 
 def _run(program: str, is_module: bool) -> None:
     """As `python` does. runpy's public calls take `__main__` back while threads and exit handlers still need it."""
     module = sys.modules["__main__"] = ModuleType("__main__")
+    run_module = vars(runpy)["_run_module_as_main"]
+    path = os.path.abspath(program)
+    own_folders = 0 if getattr(sys.flags, "safe_path", sys.flags.isolated) else 1
     if is_module:
-        vars(runpy)["_run_module_as_main"](program)
-    elif not program.endswith(".py"):
-        runpy.run_path(os.path.abspath(program), run_name="__main__")
+        run_module(program)
+    elif pkgutil.get_importer(path):
+        sys.path[:own_folders] = [path]
+        run_module("__main__", alter_argv=False)
     else:
-        module.__file__ = os.path.abspath(program)
-        exec(compile(Path(program).read_bytes(), module.__file__, "exec"), vars(module))
+        sys.path[:own_folders] = [os.path.dirname(os.path.realpath(path))] * own_folders
+        module.__file__ = path
+        content = Path(path).read_bytes()
+        exec(pkgutil.read_code(BytesIO(content)) or compile(content, path, "exec"), vars(module))
 
 
 if __name__ == "__main__":
