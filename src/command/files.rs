@@ -61,7 +61,8 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Result {
 
 /// Writes to `path`, or to standard output for `-`.
 pub fn write(path: &Path, bytes: &[u8]) -> Result {
-    if is_standard_stream(path) {
+    // Replacing the file behind `/dev/stdout` would cut off whoever has it open.
+    if is_standard_stream(path) || are_the_same(Path::new("/dev/stdout"), path) {
         return print(bytes);
     }
     replace(path, bytes).map_err(|error| Failure::new(format!("cannot write {}: {error}", path.display())))

@@ -39,6 +39,7 @@ fn ptx_and_cubins_are_placed_and_flags_come_before_the_compiler() {
     let sandbox = with_bins();
     sandbox.sh("scratch nvcc -arch=sm_90 -ptx k.cu; ptxas -arch=sm_90 k.ptx -o k.cubin").succeeds();
     assert_eq!(frames(&sandbox, "k.cubin"), [0]);
+    sandbox.sh("scratch nvcc -arch=sm_90 -ptx k.cu -o /dev/stdout > printed.ptx; cmp printed.ptx k.ptx").succeeds();
     sandbox.sh("nvcc -arch=sm_90 -ptx k.cu; cp k.ptx stock.ptx").succeeds();
     for (command, frame) in [("scratch \"$(which nvcc)\"", 0), ("scratch --policy OFF nvcc", 256)] {
         sandbox.sh(&format!("{command} -arch=sm_90 -fatbin k.ptx; cmp k.ptx stock.ptx")).succeeds();
