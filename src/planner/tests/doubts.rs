@@ -47,6 +47,16 @@ fn an_object_stays_beside_a_hot_one_that_cannot_move() {
 }
 
 #[test]
+fn uniform_indices_do_not_repay_the_cache_that_an_object_which_stays_would_lose() {
+    let case = |uniformity| {
+        let objects = [updated(256, WORD, uniformity, 100.0 * HOT), updated(256, WORD, uniformity, HOT)];
+        Case::new("sm_90", None, objects)
+    };
+    assert_doubtful(&case(Uniformity::Uniform), "a grid too small");
+    assert_eq!(case(Uniformity::Scattered).homes(), [Home::Split, Home::Memory]);
+}
+
+#[test]
 fn few_running_threads_need_a_win_even_if_the_object_is_seldom_used() {
     let case = |uniformity| {
         let mut case = Case::new("sm_90", Some(64), [updated(640, WORD, uniformity, HOT)]);
