@@ -25,12 +25,9 @@ fn random_programs_keep_their_results() -> Result<()> {
     Ok(())
 }
 
-/// What `growth` puts at risk is time, which is for `--most-extra-seconds` to judge.
 #[test]
 fn programs_amid_each_hazard_still_build_link_and_launch() -> Result<()> {
-    for hazard in
-        Hazard::value_variants().iter().filter(|it| **it != Hazard::Growth).filter_map(Hazard::to_possible_value)
-    {
+    for hazard in Hazard::value_variants().iter().filter_map(Hazard::to_possible_value) {
         let name = hazard.get_name();
         let args = Args::try_parse_from(["fuzz", "--hazard", name, "--batch=2", "--programs=8", "--llc-every=1"])?;
         let tally = fuzz::campaign(&Product::under_test(env!("CARGO_BIN_EXE_scratch")), &args)?;
