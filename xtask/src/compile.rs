@@ -14,7 +14,7 @@ use std::process::Command;
 
 pub use cache::Cache;
 
-/// A tool's refusal of a module, or its crash.
+/// A tool's refusal of a module, its crash, or its failure to end.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rejection {
     pub tool: String,
@@ -32,8 +32,10 @@ pub type Verdict<T> = Result<T, Rejection>;
 
 /// Runs one stage of a compile, named `tool` in its rejection.
 pub(crate) fn stage(tool: &str, command: &mut Command, input: &[u8]) -> Result<Verdict<process::Finished>> {
+    // Stock GlobalISel never ends on some valid modules.
+    const MOST_SECONDS: u64 = 120;
     // Symbolising a crash takes seconds, and only its first lines are kept.
-    let finished = process::measure(command.env("LLVM_DISABLE_SYMBOLIZATION", "1"), input)?;
+    let finished = process::measure_within(command.env("LLVM_DISABLE_SYMBOLIZATION", "1"), input, Some(MOST_SECONDS))?;
     if finished.status.success() {
         return Ok(Ok(finished));
     }

@@ -1,6 +1,7 @@
 //! Runs programs under measurement, and jobs side by side.
 
 use anyhow::{Context, Result, bail};
+use rustix::process::{Pid, Resource, getrlimit, prlimit};
 use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::num::NonZeroUsize;
@@ -22,13 +23,22 @@ pub struct Finished {
 
 /// Runs a command to its end with `input` on its standard input.
 pub fn measure(command: &mut Command, input: &[u8]) -> Result<Finished> {
+    measure_within(command, input, None)
+}
+
+/// After so much processor time, the command ends by `SIGXCPU`.
+pub fn measure_within(command: &mut Command, input: &[u8], cpu_seconds: Option<u64>) -> Result<Finished> {
     let program = command.get_program().to_string_lossy().into_owned();
     let [mut stdin, stdout, stderr] = [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
     stdin.write_all(input)?;
     stdin.rewind()?;
     command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let start = Instant::now();
-    let used = command.spawn().and_then(|mut child| child.wait4()).with_context(|| format!("cannot run {program}"))?;
+    let mut child = command.spawn().with_context(|| format!("cannot run {program}"))?;
+    let mut limit = getrlimit(Resource::Cpu);
+    limit.current = limit.current.into_iter().chain(cpu_seconds).min();
+    prlimit(Some(Pid::from_child(&child)), Resource::Cpu, limit)?;
+    let used = child.wait4()?;
     // Hang-up, interrupt, kill and terminate come from outside, and say nothing about the input.
     if matches!(used.status.signal(), Some(1 | 2 | 9 | 15)) {
         bail!("{program} was stopped ({})", used.status);
@@ -86,5 +96,18 @@ impl Jobs {
         let (mut done, _) = state.into_inner().expect("no job panics while holding the lock");
         done.sort_by_key(|(index, _)| *index);
         done.into_iter().map(|(_, result)| result).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_that_never_ends_is_stopped() -> Result<()> {
+        let finished =
+            measure_within(Command::new("sh").args(["-c", "ulimit -c 0; while :; do :; done"]), &[], Some(1))?;
+        assert_eq!(finished.status.signal(), Some(libc::SIGXCPU));
+        Ok(())
     }
 }
