@@ -83,7 +83,8 @@ def test_a_program_stays_main_and_keeps_its_files_in_another_folder() -> None:
         "atexit.register(lambda: print(type(pickle.loads(pickle.dumps(Mine()))).__name__))\n"
         "gpu_scratch.enable(plan='plan.toml')\n"
         "os.chdir('/')\n"
-        "print(os.path.isabs(__file__), os.path.exists(dict(gpu_scratch._session.options)['plan']))"
+        "print(os.path.isabs(__file__))\n"
+        "print(os.path.exists(__file__), os.path.exists(dict(gpu_scratch._session.options)['plan']))"
     )
     Path("folder").mkdir()
     for copy in "script", "folder/__main__.py":
@@ -92,7 +93,8 @@ def test_a_program_stays_main_and_keeps_its_files_in_another_folder() -> None:
     zipapp.create_archive("folder", "zipped.pyz")
     for program in ["app.py"], ["-m", "app"], ["script"], ["compiled.pyc"], ["folder"], ["zipped.pyz"]:
         done = run(sys.executable, "-m", "gpu_scratch", *program)
-        assert (done.stdout, done.stderr) == ("True True\nMine\n", "")
+        is_on_disk = program != ["zipped.pyz"]
+        assert (done.stdout, done.stderr) == (f"True\n{is_on_disk} True\nMine\n", "")
 
 
 @pytest.mark.parametrize("module", ["cupy/cuda/compiler", "numba/cuda/codegen"])
