@@ -35,9 +35,11 @@ pub fn measure_within(command: &mut Command, input: &[u8], cpu_seconds: Option<u
     command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let start = Instant::now();
     let mut child = command.spawn().with_context(|| format!("cannot run {program}"))?;
-    let mut limit = getrlimit(Resource::Cpu);
-    limit.current = limit.current.into_iter().chain(cpu_seconds).min();
-    prlimit(Some(Pid::from_child(&child)), Resource::Cpu, limit)?;
+    if let Some(seconds) = cpu_seconds {
+        let mut limit = getrlimit(Resource::Cpu);
+        limit.current = Some(limit.current.map_or(seconds, |inherited| inherited.min(seconds)));
+        prlimit(Some(Pid::from_child(&child)), Resource::Cpu, limit)?;
+    }
     let used = child.wait4()?;
     // Hang-up, interrupt, kill and terminate come from outside, and say nothing about the input.
     if matches!(used.status.signal(), Some(1 | 2 | 9 | 15)) {

@@ -47,11 +47,11 @@ impl Doubt {
         let scenarios = always.into_iter().chain((uniform + drifting > own).then_some(Scenario::RareAccesses));
         // A diverged access may touch a line for each thread, and so outweighs that many uniform ones.
         let are_indices_uniform = uniform > f64::from(setting.machine.launch.wave_size) * (drifting + own);
-        let leaves_object = choices.iter().any(|it| it.placement == Placement::Memory && it.left_bytes > 0);
-        let gains_little_alone = are_mostly_divergent(&facts.objects) || (are_indices_uniform && leaves_object);
+        let leaves_object = || choices.iter().any(|it| it.placement == Placement::Memory && it.left_bytes > 0);
+        let gains_little_alone = || are_mostly_divergent(&facts.objects) || (are_indices_uniform && leaves_object());
         if let Some(scenario) = forecast.losing_scenario(scenarios, (cost, taken)) {
             Some(Self::LosesIn(scenario))
-        } else if gains_little_alone && !forecast.caches_later_threads(taken) {
+        } else if !forecast.caches_later_threads(taken) && gains_little_alone() {
             // Each access touches few lines, so a lone block finds scratch cheap, and repays neither turns nor misses.
             Some(Self::LosesIn(Scenario::SmallGrid))
         } else if gain < tuning.uniform_gain && are_indices_uniform {

@@ -40,14 +40,17 @@ def _run(program: str, is_module: bool) -> None:
     module = sys.modules["__main__"] = ModuleType("__main__")
     run_module = vars(runpy)["_run_module_as_main"]
     path = os.path.abspath(program)
-    own_folders = 0 if getattr(sys.flags, "safe_path", sys.flags.isolated) else 1
+    adds_folder = not getattr(sys.flags, "safe_path", sys.flags.isolated)
     if is_module:
         run_module(program)
     elif pkgutil.get_importer(path):
-        sys.path[:own_folders] = [path]
+        if adds_folder:
+            del sys.path[0]
+        sys.path.insert(0, path)
         run_module("__main__", alter_argv=False)
     else:
-        sys.path[:own_folders] = [os.path.dirname(os.path.realpath(path))] * own_folders
+        if adds_folder:
+            sys.path[0] = os.path.dirname(os.path.realpath(path))
         module.__file__ = path
         content = Path(path).read_bytes()
         exec(pkgutil.read_code(BytesIO(content)) or compile(content, path, "exec"), vars(module))
